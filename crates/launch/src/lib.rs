@@ -1,0 +1,113 @@
+//! What a run is given and what it leaves behind.
+//!
+//! The simulator and the IR interpreter both take a [`Launch`] and return an [`Outcome`], and both follow the
+//! conventions in [`address`], [`dispatch`] and [`pixel`], so their outcomes can be compared with `==`. No operation's
+//! meaning is defined here: the two share no arithmetic.
+
+pub mod address;
+pub mod dispatch;
+pub mod pixel;
+
+/// One run of a kernel, a plain function or a pixel shader.
+///
+/// A function or shader runs as one wave of `group_size[0]` lanes, which must not exceed the wave size.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    /// The symbol to run.
+    pub entry: String,
+    /// Work-groups in each dimension.
+    pub groups: [u32; 3],
+    /// Work-items of a group in each dimension.
+    pub group_size: [u32; 3],
+    /// One for each explicit parameter.
+    pub args: Vec<Arg>,
+    /// The initial contents of global memory. Buffer `i` lies at [`address::buffer`]`(i)`.
+    pub buffers: Vec<Vec<u8>>,
+    /// Bytes of LDS after the static allocation, for `extern __shared__` arrays.
+    pub dynamic_lds: u32,
+    /// Pixel shaders only: the lanes that cover a pixel. The others start disabled and serve as helpers.
+    pub coverage: u64,
+}
+
+impl Launch {
+    /// One group of one work-item, with no arguments.
+    pub fn new(entry: impl Into<String>) -> Self {
+        Self {
+            entry: entry.into(),
+            groups: [1; 3],
+            group_size: [1; 3],
+            args: Vec::new(),
+            buffers: Vec::new(),
+            dynamic_lds: 0,
+            coverage: u64::MAX,
+        }
+    }
+
+    /// Sets a one-dimensional grid.
+    pub fn grid(mut self, groups: u32, group_size: u32) -> Self {
+        self.groups = [groups, 1, 1];
+        self.group_size = [group_size, 1, 1];
+        self
+    }
+
+    /// Adds a global buffer, and an argument that points to it.
+    pub fn buffer(mut self, contents: impl Into<Vec<u8>>) -> Self {
+        self.args.push(Arg::Buffer(self.buffers.len()));
+        self.buffers.push(contents.into());
+        self
+    }
+
+    /// Adds a scalar or by-value argument, such as `7u32.to_le_bytes()`.
+    pub fn value(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.args.push(Arg::Value(bytes.into()));
+        self
+    }
+
+    /// The number of work-items in a group.
+    pub fn group_items(&self) -> u64 {
+        self.group_size.iter().fold(1, |items, &size| items.saturating_mul(size.into()))
+    }
+
+    /// The address of each [`Arg::Local`] in order, and the LDS size of the whole group.
+    ///
+    /// LDS holds the kernel's `static_size` bytes, then `dynamic_lds`, then each local argument on a 16-byte boundary.
+    pub fn lds_layout(&self, static_size: u32) -> (Vec<u64>, u64) {
+        let mut end = u64::from(static_size) + u64::from(self.dynamic_lds);
+        let mut addresses = Vec::new();
+        for arg in &self.args {
+            if let Arg::Local(size) = arg {
+                let start = end.next_multiple_of(16);
+                addresses.push(start);
+                end = start + u64::from(*size);
+            }
+        }
+        (addresses, end)
+    }
+}
+
+/// The value of one parameter. Values are little-endian bytes in their memory layout.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Arg {
+    /// The same in every lane: a scalar, a vector or a by-value struct.
+    Value(Vec<u8>),
+    /// A pointer to the start of [`Launch::buffers`]`[i]`.
+    Buffer(usize),
+    /// A pointer to this many bytes of LDS, as for OpenCL's `__local` parameters.
+    Local(u32),
+    /// Functions and pixel shaders only: a value for each lane. A pointer is [`address::buffer`] plus an offset.
+    PerLane(Vec<Vec<u8>>),
+}
+
+/// Everything that a finished run shows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    /// The final contents of [`Launch::buffers`].
+    pub buffers: Vec<Vec<u8>>,
+    /// Functions and shaders that return a value: its bytes for each lane, padding zeroed. A lane that did not survive
+    /// has no bytes.
+    pub returns: Vec<Vec<u8>>,
+    /// Pixel shaders only: the covered lanes that were neither killed nor demoted.
+    pub survivors: u64,
+    /// Pixel shaders only: what each lane exported, in program order. Null exports are left out.
+    pub exports: Vec<pixel::Export>,
+}
