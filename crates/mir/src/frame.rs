@@ -1,0 +1,86 @@
+//! What a function's surroundings fix: how it is entered, its stack frame, and the registers that it may use.
+
+use gcnc_target::{Reg, RegRange};
+
+/// How a function is entered and left.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Convention {
+    /// Launched by a dispatch; ends with `s_endpgm`.
+    Kernel,
+    /// `amdgpu_ps`: owes an export when all its lanes are killed.
+    PixelShader { exports_colour: bool, exports_depth: bool },
+    /// Any other graphics or compute shader.
+    Shader,
+    /// Called in LLVM's C convention.
+    #[default]
+    Callable,
+    /// Called in the `amdgpu_gfx` convention, which saves more SGPRs.
+    CallableGfx,
+}
+
+impl Convention {
+    /// Whether the hardware starts the function, so that it saves nothing and has no caller's frame below it.
+    pub fn is_entry(self) -> bool {
+        !matches!(self, Self::Callable | Self::CallableGfx)
+    }
+}
+
+/// The floating-point state that a function runs in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FloatMode {
+    pub flushes_f32: bool,
+    /// One setting covers half and double.
+    pub flushes_f16_f64: bool,
+    /// Minimum and maximum treat signalling NaNs as IEEE 754-2008 asks.
+    pub ieee: bool,
+}
+
+/// A function's private memory, in bytes per lane.
+///
+/// Selection lays out incoming stack arguments and variables and addresses them from [`Frame::base`]. Allocation
+/// appends spill slots, and writes the prologue and epilogue that set the pointers up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Frame {
+    pub size: u32,
+    /// The largest alignment of anything in the frame, as a power of two.
+    pub align_log2: u8,
+    /// Tail calls do not count.
+    pub has_calls: bool,
+    /// The function moves the stack pointer itself, for an `alloca` of variable size.
+    pub is_dynamic: bool,
+}
+
+impl Frame {
+    /// The stack is aligned to 16 bytes at every call.
+    pub const STACK_ALIGN_LOG2: u8 = 4;
+    /// The descriptor of scratch memory, where buffer instructions reach it.
+    pub const SCRATCH_DESCRIPTOR: RegRange = RegRange { first: Reg::sgpr(0), dwords: 4 };
+    pub const RETURN_ADDRESS: RegRange = RegRange { first: Reg::sgpr(30), dwords: 2 };
+    pub const STACK_POINTER: Reg = Reg::sgpr(32);
+    pub const FRAME_POINTER: Reg = Reg::sgpr(33);
+    /// The stack pointer at entry, which a realigned frame needs to find its stack arguments.
+    pub const BASE_POINTER: Reg = Reg::sgpr(34);
+
+    pub fn is_realigned(self, convention: Convention) -> bool {
+        !convention.is_entry() && self.align_log2 > Self::STACK_ALIGN_LOG2
+    }
+
+    /// The register that holds the start of the frame. An entry function's frame starts at 0.
+    pub fn base(self, convention: Convention) -> Option<Reg> {
+        let stack_pointer_moves = self.has_calls || self.is_dynamic || self.is_realigned(convention);
+        match (convention.is_entry(), stack_pointer_moves) {
+            (true, _) => None,
+            (false, true) => Some(Self::FRAME_POINTER),
+            (false, false) => Some(Self::STACK_POINTER),
+        }
+    }
+}
+
+/// The most registers that a function may use, given its work-group size and attributes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RegisterBudget {
+    pub sgprs: u16,
+    pub vgprs: u16,
+    /// More waves per SIMD than this are of no use to the function, so scheduling need not save registers for them.
+    pub useful_waves: u8,
+}

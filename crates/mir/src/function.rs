@@ -1,0 +1,120 @@
+//! Functions and their blocks.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use gcnc_target::{Reg, RegRange, Target};
+use smallvec::SmallVec;
+
+use crate::{Bank, Convention, FloatMode, Frame, Inst, RegClass, RegOperand, Register, RegisterBudget, VReg};
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "%bb.");
+
+/// One piece of inline assembly in a function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct AsmId(u32);
+entity_impl!(AsmId, "asm");
+
+/// PHIs, then any EXEC restore, then the body, then terminators.
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    pub insts: Vec<Inst>,
+    /// Includes the next block of the layout if control falls into it. Selection ends every block with a branch.
+    pub successors: SmallVec<[Block; 2]>,
+    /// Physical registers that hold a value on entry, in MIR that tracks them.
+    pub live_ins: Vec<RegRange>,
+}
+
+/// How far a function has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Each virtual register has one definition, which writes all of it and dominates its uses.
+    Ssa,
+    /// Virtual registers may be written many times. Only MIR text starts out so.
+    NonSsa,
+    /// Every register is physical.
+    Allocated,
+}
+
+/// Inline assembly, cut at its operand references.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InlineAsm {
+    pub pieces: Vec<AsmPiece>,
+    /// Pairs of an output and the input that shares its registers, as indices of the instruction's operands.
+    pub tied: Vec<(u8, u8)>,
+}
+
+/// A stretch of inline assembly.
+#[derive(Clone, Debug, PartialEq)]
+pub enum AsmPiece {
+    Text(String),
+    /// The instruction's operand of this index.
+    Operand(u8),
+}
+
+/// One function in machine IR.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub target: Target,
+    pub convention: Convention,
+    pub float_mode: FloatMode,
+    pub budget: RegisterBudget,
+    pub stage: Stage,
+    pub frame: Frame,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    /// The blocks that exist, in the order of their code. The first is the entry, and has no predecessor.
+    pub layout: Vec<Block>,
+    pub vregs: PrimaryMap<VReg, RegClass>,
+    pub inline_asm: PrimaryMap<AsmId, InlineAsm>,
+}
+
+impl Function {
+    /// A function in SSA form with no blocks.
+    pub fn new(target: Target, convention: Convention, budget: RegisterBudget) -> Self {
+        Self {
+            target,
+            convention,
+            float_mode: FloatMode::default(),
+            budget,
+            stage: Stage::Ssa,
+            frame: Frame::default(),
+            blocks: PrimaryMap::new(),
+            layout: Vec::new(),
+            vregs: PrimaryMap::new(),
+            inline_asm: PrimaryMap::new(),
+        }
+    }
+
+    /// An empty block, which the caller places in the layout.
+    pub fn new_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// A read of the whole of a new virtual register.
+    pub fn new_reg(&mut self, class: RegClass) -> RegOperand {
+        RegOperand::virt(self.vregs.push(class), class.dwords)
+    }
+
+    pub fn mask_class(&self) -> RegClass {
+        RegClass::scalar(self.target.wave.dwords())
+    }
+
+    /// A read of EXEC, as wide as the wave.
+    pub fn exec(&self) -> RegOperand {
+        RegOperand::phys(Reg::EXEC_LO, self.target.wave.dwords())
+    }
+
+    pub fn bank(&self, reg: RegOperand) -> Bank {
+        match reg.register {
+            Register::Virtual { vreg, .. } => self.vregs[vreg].bank,
+            Register::Physical(first) if first.is_vgpr() => Bank::Vector,
+            Register::Physical(_) => Bank::Scalar,
+        }
+    }
+
+    /// Every instruction, in layout order.
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.layout.iter().flat_map(|&block| &self.blocks[block].insts)
+    }
+}

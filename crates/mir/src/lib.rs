@@ -1,0 +1,16 @@
+//! Machine IR: hardware instructions and a few pseudo-instructions, on virtual or physical registers.
+//!
+//! Internal to gcnc: no stable interface.
+//!
+//! Edges are the paths that the *wave* can take. A lane's path is one of them too: a lane that skips a divergent
+//! region follows the skip edge of its `If` or `Else`. A function moves through the [`Stage`]s in order.
+
+mod frame;
+mod function;
+mod inst;
+mod operand;
+
+pub use frame::{Convention, FloatMode, Frame, RegisterBudget};
+pub use function::{AsmId, AsmPiece, Block, BlockData, Function, InlineAsm, Stage};
+pub use inst::{Inst, InstFlags, Memory, MemorySpace, Op, Operands, Pending, Pseudo};
+pub use operand::{Bank, Operand, RegClass, RegFlags, RegOperand, Register, Relocation, Symbol, SymbolRef, VReg};
