@@ -1,0 +1,143 @@
+//! Errors and warnings, located in the source and rendered for people.
+
+use std::fmt;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+/// The most of a line that a message shows on either side of the place that it points at.
+const CONTEXT_BYTES: usize = 120;
+
+/// An error or a warning.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// Whose fault it is, and whether it ended the compilation.
+    pub severity: Severity,
+    /// The cause, in one line.
+    pub message: String,
+    /// The bytes of the source that it is about, if any.
+    pub span: Option<Range<usize>>,
+    /// What to do about it.
+    pub help: Option<String>,
+    #[doc(hidden)]
+    pub dumps: String,
+}
+
+/// The kind of a [`Diagnostic`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The output is still right.
+    Warning,
+    /// The source or the options are wrong, or ask for something unsupported.
+    Error,
+    /// The compiler is at fault. The message names the function and the pass.
+    InternalError,
+}
+
+/// A place in the source. Both numbers start at 1, and the column counts characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// The line.
+    pub line: usize,
+    /// The column.
+    pub column: usize,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(severity: Severity, message: impl fmt::Display) -> Self {
+        Self { severity, message: message.to_string(), span: None, help: None, dumps: String::new() }
+    }
+
+    pub(crate) fn error(message: impl fmt::Display) -> Self {
+        Self::new(Severity::Error, message)
+    }
+
+    /// Where the span starts in `source`, which is what was compiled.
+    pub fn position(&self, source: &[u8]) -> Option<Position> {
+        let before = source.get(..self.span.as_ref()?.start)?;
+        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
+        let column = 1 + String::from_utf8_lossy(&before[line_start(before)..]).chars().count();
+        Some(Position { line, column })
+    }
+
+    /// The message with `file:line:column` and the underlined line of `source`, optionally in ANSI colours.
+    pub fn render(&self, file: &str, source: &[u8], colour: bool) -> String {
+        let level = match self.severity {
+            Severity::Warning => Level::WARNING,
+            Severity::Error => Level::ERROR,
+            Severity::InternalError => Level::ERROR.with_name("internal error"),
+        };
+        let mut group = Group::with_title(level.primary_title(&self.message));
+        if let Some((span, position)) = self.span.clone().zip(self.position(source)) {
+            let (line, underlined) = excerpt(source, span);
+            let is_whole = line[..underlined.start].chars().count() + 1 == position.column;
+            let snippet =
+                Snippet::source(line).line_start(position.line).annotation(AnnotationKind::Primary.span(underlined));
+            group = if is_whole {
+                group.element(snippet.path(file))
+            } else {
+                group.element(Origin::path(file).line(position.line).char_column(position.column)).element(snippet)
+            };
+        }
+        if let Some(help) = &self.help {
+            group = group.element(Level::HELP.message(help));
+        }
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// Where the last line of `text` starts.
+fn line_start(text: &[u8]) -> usize {
+    text.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1)
+}
+
+/// The line on which `span` starts, cut short if it is long, and the part of that text to underline.
+fn excerpt(source: &[u8], span: Range<usize>) -> (String, Range<usize>) {
+    let first = line_start(&source[..span.start]).max(span.start.saturating_sub(CONTEXT_BYTES));
+    let rest = source[span.start..].iter().take(2 * CONTEXT_BYTES);
+    let last = span.start + rest.take_while(|&&byte| byte != b'\n' && byte != b'\r').count();
+    let end = span.end.clamp(span.start, last);
+
+    let mut line = String::from_utf8_lossy(&source[first..span.start]).into_owned();
+    let start = line.len();
+    line += &String::from_utf8_lossy(&source[span.start..end]);
+    let underlined = start..line.len();
+    line += &String::from_utf8_lossy(&source[end..last]);
+    (line, underlined)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error_at(span: Range<usize>) -> Diagnostic {
+        Diagnostic { span: Some(span), ..Diagnostic::error("no such thing") }
+    }
+
+    #[test]
+    fn shows_the_file_position_and_line() {
+        let text = error_at(9..12).render("a.ll", b"first\r\n  bad \xff\r\nlast", false);
+        assert_eq!(text, "error: no such thing\n --> a.ll:2:3\n  |\n2 |   bad \u{fffd}\n  |   ^^^");
+    }
+
+    #[test]
+    fn keeps_the_column_of_a_line_that_it_cuts_short() {
+        let text = error_at(50_000..50_001).render("a.ll", &[b'x'; 100_000], false);
+        assert!(text.contains("a.ll:1:50001") && text.len() < 1000, "{text}");
+    }
+
+    #[test]
+    fn points_at_the_end_of_the_source() {
+        assert!(error_at(3..4).render("a.ll", b"abc", false).contains("a.ll:1:4"));
+    }
+}

@@ -1,0 +1,57 @@
+//! What a successful compilation gives back.
+
+use std::time::Duration;
+
+use crate::Diagnostic;
+
+/// The compiled module.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Output {
+    /// The file in the [`Format`](crate::Format) that was asked for. Assembly is UTF-8.
+    pub bytes: Vec<u8>,
+    /// The kernels and shaders, in the order of the source.
+    pub kernels: Vec<Kernel>,
+    /// What compiled, but deserves a look.
+    pub warnings: Vec<Diagnostic>,
+    #[doc(hidden)]
+    pub trace: Trace,
+}
+
+/// What a kernel or shader needs to run, together with everything that it calls.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Kernel {
+    /// Its symbol.
+    pub name: String,
+    /// Lanes in a wave: 32 or 64.
+    pub wave_size: u32,
+    /// Machine instructions, those of callees aside.
+    pub instructions: u32,
+    /// Vector registers.
+    pub vgprs: u32,
+    /// Scalar registers, with VCC.
+    pub sgprs: u32,
+    /// Bytes of LDS for each work-group, before any that a launch adds.
+    pub lds_bytes: u32,
+    /// Bytes of scratch for each lane. A lower bound if `has_dynamic_stack`.
+    pub scratch_bytes: u32,
+    /// Recursion, an unknown callee or an `alloca` of variable size leaves the stack's size open.
+    pub has_dynamic_stack: bool,
+    /// Vector registers that were spilled to scratch.
+    pub vgpr_spills: u32,
+    /// Scalar registers that were spilled to the lanes of vector registers.
+    pub sgpr_spills: u32,
+    /// The most waves that one SIMD can hold.
+    pub occupancy: u32,
+}
+
+/// What the [`DebugOptions`](crate::DebugOptions) asked to see.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// Functions and analyses as they were printed after passes, in the order of the source.
+    pub dumps: String,
+    /// The time that each pass took, summed over all functions, in the order of the pipeline.
+    pub timings: Vec<(&'static str, Duration)>,
+}
