@@ -17,10 +17,15 @@
 mod diagnostic;
 mod options;
 mod output;
+mod processors;
 
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use options::{CodeObjectVersion, DebugOptions, Format, OptLevel, Options};
 pub use output::{Kernel, Output, Trace};
+pub use processors::{Processor, processors};
+
+/// The largest source that [`compile`] accepts.
+pub const MAX_SOURCE_BYTES: usize = 128 << 20;
 
 /// Compiles the LLVM IR text in `source`.
 ///

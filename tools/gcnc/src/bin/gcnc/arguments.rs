@@ -1,0 +1,225 @@
+//! The command line of `gcnc`, and the compiler options that it stands for.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::builder::BoolishValueParser;
+use clap::{Args, Parser, ValueEnum};
+use gcnc::files::is_standard_stream;
+use gcnc_driver::{CodeObjectVersion, DebugOptions, Format, OptLevel, Options};
+
+/// Compiles LLVM IR text to assembly or a code object for AMD GPUs.
+#[derive(Parser)]
+#[command(name = "gcnc", version, args_override_self = true, after_help = "Long flags take one dash or two.")]
+pub struct Arguments {
+    /// The IR file, or `-` for standard input
+    #[arg(default_value = "-")]
+    pub input: PathBuf,
+    /// Where to write, or `-` for standard output [default: the input, with the file type's extension]
+    #[arg(short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// What to write [default: by the output's extension, or else asm]
+    #[arg(long, value_name = "TYPE")]
+    filetype: Option<FileType>,
+    /// How hard to optimise
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2")]
+    level: Level,
+    /// The most threads to use [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    #[command(flatten, next_help_heading = "Target")]
+    pub target: TargetFlags,
+    #[command(flatten, next_help_heading = "Passes")]
+    passes: PassFlags,
+}
+
+#[derive(Args)]
+pub struct TargetFlags {
+    /// The processor, such as gfx1100; `help` lists them [default: the module's, or else generic]
+    #[arg(long, value_name = "NAME")]
+    pub mcpu: Option<String>,
+    /// The triple [default: the module's, or else amdgcn-amd-amdhsa]
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// The architecture; makes amdgcn-- the default triple
+    #[arg(long, value_name = "NAME", value_parser = ["amdgcn"])]
+    march: Option<String>,
+    /// Features to switch on or off, such as +wavefrontsize64
+    #[arg(long, value_name = "+A,-B", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// The version of the kernel ABI and metadata [default: the module's, or else 6]
+    #[arg(long, value_name = "N")]
+    amdhsa_code_object_version: Option<Version>,
+}
+
+#[derive(Args)]
+struct PassFlags {
+    /// Check the machine code after every pass
+    #[arg(long)]
+    verify_machineinstrs: bool,
+    /// Print each function after these passes
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    print_after: Vec<String>,
+    /// Print each function after every pass
+    #[arg(long)]
+    print_after_all: bool,
+    /// Print the time that each pass took
+    #[arg(long)]
+    time_passes: bool,
+    /// Read MIR, run only these passes, and write MIR
+    #[arg(long, visible_alias = "passes", value_name = "PASS", value_delimiter = ',')]
+    #[arg(conflicts_with_all = ["start_after", "stop_after"])]
+    run_pass: Vec<String>,
+    /// Read MIR, and resume after this pass
+    #[arg(long, value_name = "PASS")]
+    start_after: Option<String>,
+    /// Stop after this pass, and write IR or MIR
+    #[arg(long, value_name = "PASS")]
+    stop_after: Option<String>,
+    /// The language of the input [default: by its extension, or else ir]
+    #[arg(short = 'x', value_name = "LANGUAGE")]
+    language: Option<Language>,
+    /// Keep the blocks in the order of the input
+    #[arg(long)]
+    disable_block_placement: bool,
+    /// Let no function use more vector registers than this
+    #[arg(long, value_name = "N")]
+    max_vgprs: Option<u16>,
+    /// Let no function use more scalar registers than this
+    #[arg(long, value_name = "N")]
+    max_sgprs: Option<u16>,
+    /// Break PHIs of large vectors into pieces where that pays [default: true]
+    #[arg(long = "amdgpu-codegenprepare-break-large-phis", value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_short_help = true)]
+    break_large_phis: Option<bool>,
+    /// Break them even where it does not pay
+    #[arg(long = "amdgpu-codegenprepare-force-break-large-phis", value_name = "BOOL")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_short_help = true)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    force_break_large_phis: Option<bool>,
+    /// Leave PHIs of at most this many bits whole [default: 32]
+    #[arg(long = "amdgpu-codegenprepare-break-large-phis-threshold", value_name = "BITS", hide_short_help = true)]
+    break_large_phis_threshold: Option<u32>,
+    /// Accepted for LLVM's tests; gcnc never leaves a stale dominator tree
+    #[arg(long = "simplifycfg-require-and-preserve-domtree", value_name = "BOOL", hide_short_help = true)]
+    #[arg(value_parser = BoolishValueParser::new(), num_args = 0..=1, require_equals = true)]
+    _preserve_domtree: Option<bool>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FileType {
+    /// Assembly text
+    Asm,
+    /// A relocatable ELF object
+    Obj,
+    /// A loadable code object
+    Hsaco,
+    /// Nothing
+    Null,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Level {
+    #[value(name = "0")]
+    O0,
+    #[value(name = "1")]
+    O1,
+    #[value(name = "2")]
+    O2,
+    #[value(name = "3")]
+    O3,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Version {
+    #[value(name = "5")]
+    V5,
+    #[value(name = "6")]
+    V6,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Language {
+    Ir,
+    Mir,
+}
+
+impl Arguments {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.cpu.clone_from(&self.target.mcpu);
+        options.triple.clone_from(&self.target.mtriple);
+        options.default_to_no_os = self.target.march.is_some();
+        options.features = self.target.mattr.join(",");
+        options.code_object_version = self.target.amdhsa_code_object_version.map(|version| match version {
+            Version::V5 => CodeObjectVersion::V5,
+            Version::V6 => CodeObjectVersion::V6,
+        });
+        options.opt_level = match self.level {
+            Level::O0 => OptLevel::O0,
+            Level::O1 => OptLevel::O1,
+            Level::O2 => OptLevel::O2,
+            Level::O3 => OptLevel::O3,
+        };
+        options.format = match self.file_type() {
+            FileType::Asm => Format::Assembly,
+            FileType::Obj => Format::Object,
+            FileType::Hsaco => Format::CodeObject,
+            FileType::Null => Format::None,
+        };
+        options.threads = self.threads;
+        options.verify = self.passes.verify_machineinstrs;
+        options.debug = self.passes.options(&self.input);
+        options
+    }
+
+    /// Where the output goes, if there is any.
+    pub fn output(&self) -> Option<PathBuf> {
+        let extension = match self.file_type() {
+            FileType::Asm => "s",
+            FileType::Obj => "o",
+            FileType::Hsaco => "hsaco",
+            FileType::Null => return None,
+        };
+        Some(match &self.output {
+            Some(path) => path.clone(),
+            None if is_standard_stream(&self.input) => self.input.clone(),
+            None if ["ll", "mir"].contains(&extension_of(&self.input)) => self.input.with_extension(extension),
+            None => self.input.with_added_extension(extension),
+        })
+    }
+
+    fn file_type(&self) -> FileType {
+        self.filetype.unwrap_or(match self.output.as_deref().map(extension_of) {
+            Some("o") => FileType::Obj,
+            Some("hsaco") => FileType::Hsaco,
+            _ => FileType::Asm,
+        })
+    }
+}
+
+impl PassFlags {
+    fn options(&self, input: &Path) -> DebugOptions {
+        let needs_mir = !self.run_pass.is_empty() || self.start_after.is_some();
+        let looks_like_mir = extension_of(input) == "mir" || needs_mir && is_standard_stream(input);
+        DebugOptions {
+            source_is_mir: self.language.map_or(looks_like_mir, |language| language == Language::Mir),
+            run_passes: self.run_pass.clone(),
+            start_after: self.start_after.clone(),
+            stop_after: self.stop_after.clone(),
+            print_after: self.print_after.clone(),
+            print_after_all: self.print_after_all,
+            time_passes: self.time_passes,
+            disable_block_placement: self.disable_block_placement,
+            max_vgprs: self.max_vgprs,
+            max_sgprs: self.max_sgprs,
+            break_large_phis: self.break_large_phis,
+            force_break_large_phis: self.force_break_large_phis.unwrap_or(false),
+            break_large_phis_threshold: self.break_large_phis_threshold,
+        }
+    }
+}
+
+fn extension_of(path: &Path) -> &str {
+    path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+}
