@@ -1,0 +1,40 @@
+//! The intermediate representation: LLVM IR, reduced to what affects AMD GPU code. Internal to gcnc: no stable
+//! interface.
+//!
+//! A [`Module`] holds declarations and data. Each function's code is a separate [`Body`], so that bodies can be parsed
+//! and compiled on different threads that share one `&Module`.
+
+#[macro_use]
+mod keyword;
+
+mod attributes;
+mod body;
+mod builder;
+mod constant;
+mod edit;
+mod error;
+mod intrinsic;
+mod module;
+mod names;
+mod op;
+mod types;
+
+pub use attributes::{CallingConv, FunctionAttrs, FunctionFlags, ParamAttrs, ParamFlags, ValueRange};
+pub use body::{Block, Body, Predecessors, Value};
+pub use builder::{Builder, Position};
+pub use constant::{Constant, WideInt, sign_extend, truncate};
+pub use edit::Replacements;
+pub use error::{Error, Result, Span};
+pub use intrinsic::{
+    BufferIntrinsic, BufferOp, BufferOperands, Divergence, Effects, ImageDim, ImageIntrinsic, ImageOp, ImageOperands,
+    ImageVariant, Intrinsic, NamedRegister, ResourceAtomic,
+};
+pub use module::{
+    Alias, Bodies, Function, Global, GlobalId, GlobalKind, Initializer, KernelArgInfo, KernelMetadata, Linkage, Module,
+    Param, Program, Relocation, Symbol, Variable, Visibility,
+};
+pub use op::{
+    Access, Accuracy, AsmId, AtomicOp, BinaryOp, Call, CallId, CastOp, Flags, FloatPredicate, InlineAsm, IntPredicate,
+    Op, Ordering, Scope, SyncScope, Tail,
+};
+pub use types::{AddrSpace, Align, ArrayId, ArrayType, FloatType, Scalar, StructId, StructType, Type, Types};
