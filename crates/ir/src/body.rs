@@ -6,6 +6,7 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap, SecondaryMap, entity_impl};
+use gcnc_graph::Cfg;
 use rustc_hash::FxHashMap;
 
 use crate::constant::Interner;
@@ -258,6 +259,11 @@ impl Body {
 
     pub fn incoming_from(&self, phi: Value, predecessor: Block) -> Option<Value> {
         self.incoming(phi).find(|&(block, _)| block == predecessor).map(|(_, value)| value)
+    }
+
+    /// A snapshot of the edges, for the analyses of `gcnc_graph`.
+    pub fn cfg(&self) -> Cfg<Block> {
+        Cfg::new(self.block_count(), self.blocks(), |block| self.successors(block).iter().copied())
     }
 
     /// Computes the predecessors of all blocks.
