@@ -1,0 +1,19 @@
+//! Compiles `table/*.txt` into Rust, so that no lookup table is built when the compiler starts.
+
+mod parse;
+mod write;
+
+use std::{env, fs, path::Path};
+
+const TABLES: [&str; 10] = ["salu", "smem", "valu", "compare", "packed", "graphics", "ds", "buffer", "image", "flat"];
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=table");
+    let mut rows = Vec::new();
+    for table in TABLES {
+        let path = format!("table/{table}.txt");
+        rows.extend(parse::rows(&fs::read_to_string(&path)?).map_err(|error| format!("{path}:{error}"))?);
+    }
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("table.rs"), write::table(&rows))?;
+    Ok(())
+}

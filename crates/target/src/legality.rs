@@ -1,0 +1,355 @@
+//! Which operands an instruction may have. Selection, the verifier and emission all ask here.
+
+use crate::{
+    Control, Effects, Features, Flags, Form, Format, Generation, Implicit, MachineInst, Modifiers, OffsetRange, Opcode,
+    OpcodeInfo, Operand, OperandClass, OperandInfo, OutputScale, Reg, Role, Target, Traits, ValueType,
+};
+
+/// A use, as far as legality cares. It describes virtual and physical operands alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Vgpr,
+    /// Equal numbers mean the same registers, which cross the constant bus only once. See [`Source::physical`].
+    Scalar(u32),
+    Const(i64),
+    /// A constant that is not known yet, such as a symbol's address, and so takes the literal dword.
+    Unresolved,
+    Off,
+}
+
+impl Source {
+    /// Physical scalar registers take the highest numbers, leaving the rest to virtual ones.
+    pub fn physical(reg: Reg) -> Source {
+        if reg.is_vgpr() { Source::Vgpr } else { Source::Scalar(u32::MAX - reg.index() as u32) }
+    }
+}
+
+impl From<Operand> for Source {
+    fn from(operand: Operand) -> Source {
+        match operand {
+            Operand::Reg(range) => Source::physical(range.first),
+            Operand::Const(value) | Operand::Literal(value) => Source::Const(value),
+            Operand::Off => Source::Off,
+        }
+    }
+}
+
+/// Why a use is illegal. A copy to a register of its class, a VGPR where that is allowed, cures all but `Missing`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Violation {
+    #[error("must be a VGPR")]
+    NeedsVgpr,
+    #[error("must be scalar")]
+    NeedsScalar,
+    #[error("must be a register")]
+    NeedsRegister,
+    #[error("must be a constant")]
+    NeedsConstant,
+    #[error("is a literal, which this encoding cannot hold")]
+    LiteralNotAllowed,
+    #[error("is a constant that 32 bits cannot express")]
+    LiteralTooWide,
+    #[error("is a second literal")]
+    SecondLiteral,
+    #[error("exceeds the limit on scalar sources")]
+    ConstantBus,
+    #[error("is missing")]
+    Missing,
+    #[error("is one too many")]
+    Surplus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("source {} {violation}", .index + 1)]
+pub struct IllegalUse {
+    /// The position among the uses.
+    pub index: usize,
+    pub violation: Violation,
+}
+
+impl Target {
+    /// Checks uses that will be encodable whichever registers they get. The error names the use that is best moved to
+    /// a register, so selection can mend it and ask again.
+    pub fn check_uses(&self, opcode: Opcode, uses: &[Source], modifiers: &Modifiers) -> Result<(), IllegalUse> {
+        let info = opcode.info();
+        if info.format != Format::Valu {
+            return self.check_uses_in_form(opcode, uses, modifiers, false);
+        }
+        if self.needs_short_form(opcode, modifiers) {
+            return self.check_uses_in_form(opcode, uses, modifiers, true);
+        }
+        self.check_uses_in_form(opcode, uses, modifiers, false).or_else(|error| {
+            // Before gfx10 only the short form takes a literal. It has its lane masks in VCC, which nothing promises.
+            let surely_short = error.violation == Violation::LiteralNotAllowed
+                && self.has_short_form(opcode)
+                && self.modifiers_fit_short_form(info, modifiers)
+                && !info.defs.iter().chain(info.uses).any(|operand| operand.ty == ValueType::LaneMask);
+            if !surely_short {
+                return Err(error);
+            }
+            self.check_uses_in_form(opcode, uses, modifiers, true)
+                .map_err(|short| if short.violation == Violation::NeedsVgpr { error } else { short })
+        })
+    }
+
+    /// Checks uses for one form of a vector ALU instruction; other formats ignore `short`.
+    pub fn check_uses_in_form(
+        &self,
+        opcode: Opcode,
+        uses: &[Source],
+        modifiers: &Modifiers,
+        short: bool,
+    ) -> Result<(), IllegalUse> {
+        let info = opcode.info();
+        if uses.len() < info.uses.len() {
+            return Err(IllegalUse { index: uses.len(), violation: Violation::Missing });
+        }
+        let mut budget = Budget::new(self, opcode, modifiers, short);
+        // Uses that cannot move to a VGPR claim the constant bus first.
+        for movable in [false, true] {
+            for (index, &source) in uses.iter().enumerate() {
+                let operand = info.use_info(index).ok_or(IllegalUse { index, violation: Violation::Surplus })?;
+                if operand.class.allows_vgpr() == movable {
+                    budget.admit(&operand, source).map_err(|violation| IllegalUse { index, violation })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the opcode has a VOP1, VOP2 or VOPC encoding.
+    #[inline]
+    pub fn has_short_form(&self, opcode: Opcode) -> bool {
+        opcode.info().format == Format::Valu
+            && matches!(opcode.number(self.generation()), Some(0..0x140 | 0x180..0x200))
+    }
+
+    /// Whether the opcode has a VOP3 encoding.
+    #[inline]
+    pub fn has_long_form(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        let short_only =
+            info.is(Traits::SHORT_ONLY) || info.is(Traits::LANE_ACCESS) && self.generation() == Generation::Gfx6;
+        info.format == Format::Valu && !short_only
+    }
+
+    /// Whether a vector ALU instruction is encoded as VOP1, VOP2 or VOPC, with or without DPP or SDWA.
+    #[inline]
+    pub fn uses_short_form(&self, inst: &MachineInst) -> bool {
+        self.needs_short_form(inst.opcode, &inst.modifiers)
+            || inst.modifiers.form == Form::Shortest && self.fits_short_form(inst)
+    }
+
+    fn needs_short_form(&self, opcode: Opcode, modifiers: &Modifiers) -> bool {
+        modifiers.form == Form::Short
+            || !self.has_long_form(opcode)
+            || matches!(modifiers.control, Control::Sdwa(_))
+            || modifiers.is_dpp() && !self.has(Features::VOP3_DPP)
+    }
+
+    /// Whether the short form can express these registers and modifiers.
+    pub fn fits_short_form(&self, inst: &MachineInst) -> bool {
+        let info = inst.opcode.info();
+        let sdwa = matches!(inst.modifiers.control, Control::Sdwa(_));
+        let fits = |(operand, described): (&Operand, &OperandInfo)| match (operand.reg(), described.role) {
+            // An SDWA compare has a field for its result.
+            (_, Role::Dst) if sdwa && described.ty == ValueType::LaneMask => true,
+            (range, _) if described.ty == ValueType::LaneMask => range.is_some_and(|range| range.first == Reg::VCC_LO),
+            (Some(range), _) if range.first.is_vgpr() => {
+                !(described.ty.is_16_bit() && self.has(Features::TRUE16)) || range.first.number() < 128
+            }
+            (_, role) => role != Role::Src1 || sdwa || info.is(Traits::LANE_ACCESS),
+        };
+        self.has_short_form(inst.opcode)
+            && self.modifiers_fit_short_form(info, &inst.modifiers)
+            && inst.uses.iter().zip(info.uses).all(fits)
+            && inst.defs.iter().zip(info.defs).all(fits)
+            && (0..inst.uses.len().min(3))
+                .all(|i| inst.modifiers.op_sel >> i & 1 == 0 || Source::from(inst.uses[i]) == Source::Vgpr)
+    }
+
+    fn modifiers_fit_short_form(&self, info: &OpcodeInfo, modifiers: &Modifiers) -> bool {
+        let plain_result = !modifiers.has(Flags::CLAMP) && modifiers.omod == OutputScale::None;
+        let halves = self.has(Features::HALF_REGISTER_NAMES) && !info.is(Traits::OP_SEL);
+        (modifiers.op_sel == 0 || halves)
+            && match modifiers.control {
+                Control::Sdwa(_) => true,
+                Control::Dpp16(_) => plain_result,
+                _ => plain_result && modifiers.neg | modifiers.abs == 0,
+            }
+    }
+
+    /// Whether the opcode takes DPP whichever registers it gets.
+    pub fn supports_dpp(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        let mut operands = info.defs.iter().chain(info.uses);
+        let narrow = operands.clone().all(|operand| operand.ty == ValueType::LaneMask || operand.ty.bits() <= 32);
+        let encodable = if self.has(Features::VOP3_DPP) {
+            matches!(info.format, Format::Valu | Format::Vop3p)
+        } else {
+            self.has_short_form(opcode) && operands.all(|operand| operand.ty != ValueType::LaneMask)
+        };
+        self.has(Features::DPP) && !info.is(Traits::NO_DPP) && narrow && encodable
+    }
+
+    /// Whether the opcode has an SDWA form. Its carries and masks, though not a compare's result, must be VCC.
+    pub fn supports_sdwa(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        let narrow = |operand: &OperandInfo| operand.ty == ValueType::LaneMask || operand.ty.bits() <= 32;
+        self.has(Features::SDWA)
+            && self.has_short_form(opcode)
+            && !info.is(Traits::NO_SDWA)
+            && info.defs.iter().chain(info.uses).all(narrow)
+    }
+
+    /// Whether the opcode's 16-bit operands can be the high halves of registers.
+    pub fn supports_op_sel(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        let has_halves = || info.defs.iter().chain(info.uses).any(|operand| operand.ty.is_16_bit());
+        info.format == Format::Vop3p
+            || info.is(Traits::OP_SEL)
+            || self.has(Features::HALF_REGISTER_NAMES) && has_halves()
+    }
+
+    /// Whether the result takes `clamp`.
+    pub fn supports_clamp(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        let float = info.defs.iter().chain(info.uses).any(|operand| operand.ty.is_float());
+        let selects = matches!(opcode, Opcode::VCndmaskB32 | Opcode::VCndmaskB16);
+        (self.has_long_form(opcode) || matches!(info.format, Format::Vop3p | Format::Vinterp))
+            && (float && !selects || info.is(Traits::INTEGER_CLAMP) && self.has(Features::INTEGER_CLAMP))
+    }
+
+    /// The byte offsets that work in this memory opcode. For a DS pair it is the range of each element offset.
+    pub fn offset_range(&self, opcode: Opcode) -> OffsetRange {
+        let (info, offsets) = (opcode.info(), &self.processor.offsets);
+        match info.format {
+            Format::Smem if info.uses.first().and_then(|base| base.dwords(self.wave)) == Some(4) => {
+                offsets.scalar_buffer_load
+            }
+            Format::Smem => offsets.scalar_load,
+            Format::Mubuf | Format::Mtbuf => offsets.buffer,
+            Format::Flat if self.has(Features::FLAT_OFFSET_BUG) => OffsetRange::ZERO,
+            Format::Flat => offsets.flat,
+            Format::Global | Format::Scratch => offsets.global,
+            Format::Ds if info.is(Traits::OFFSET_PAIR) => OffsetRange::unsigned(8),
+            Format::Ds => OffsetRange::unsigned(16),
+            _ => OffsetRange::ZERO,
+        }
+    }
+
+    /// Whether `offset` works in this memory opcode, errata included.
+    pub fn is_legal_offset(&self, opcode: Opcode, offset: i64) -> bool {
+        let scratch_bug = opcode.info().format == Format::Scratch
+            && self.has(Features::NEGATIVE_UNALIGNED_SCRATCH_OFFSET_BUG)
+            && offset < 0
+            && offset % 4 != 0;
+        self.offset_range(opcode).contains(offset) && !scratch_bug
+    }
+}
+
+/// What one instruction's uses have claimed so far.
+struct Budget<'a> {
+    target: &'a Target,
+    opcode: Opcode,
+    control: Control,
+    short: bool,
+    bus_left: u8,
+    scalars: [Option<(u32, bool)>; 2],
+    /// `Some(None)` is a literal that is not known yet.
+    literal: Option<Option<u32>>,
+}
+
+impl<'a> Budget<'a> {
+    fn new(target: &'a Target, opcode: Opcode, modifiers: &Modifiers, short: bool) -> Budget<'a> {
+        let info = opcode.info();
+        let bus_left = match info.format {
+            Format::Valu if info.is(Traits::ONE_SCALAR) => 1,
+            Format::Valu | Format::Vop3p => {
+                let implicit = info.reads.intersects(Implicit::VCC | Implicit::M0);
+                target.processor.constant_bus_limit - u8::from(implicit)
+            }
+            _ => u8::MAX,
+        };
+        let short = short && info.format == Format::Valu;
+        Budget { target, opcode, control: modifiers.control, short, bus_left, scalars: [None; 2], literal: None }
+    }
+
+    fn admit(&mut self, operand: &OperandInfo, source: Source) -> Result<(), Violation> {
+        let class = operand.class;
+        match source {
+            Source::Off if operand.optional => Ok(()),
+            Source::Off => Err(Violation::Missing),
+            Source::Vgpr if class.allows_vgpr() => Ok(()),
+            Source::Vgpr | Source::Scalar(_) if class == OperandClass::Constant => Err(Violation::NeedsConstant),
+            Source::Vgpr => Err(Violation::NeedsScalar),
+            _ if class == OperandClass::Vgpr || self.field_holds_only_vgprs(operand) => Err(Violation::NeedsVgpr),
+            Source::Scalar(_) if self.opcode.info().has(Effects::MATRIX) => Err(Violation::NeedsVgpr),
+            Source::Scalar(identity) => self.admit_scalar(operand, identity),
+            _ if !class.allows_constant() => Err(Violation::NeedsRegister),
+            Source::Const(value) => self.admit_constant(operand, value),
+            Source::Unresolved => self.admit_literal(operand, None),
+        }
+    }
+
+    fn field_holds_only_vgprs(&self, operand: &OperandInfo) -> bool {
+        let dpp = matches!(self.control, Control::Dpp16(_) | Control::Dpp8 { .. });
+        let plain_short = self.short && !matches!(self.control, Control::Sdwa(_));
+        match operand.role {
+            Role::Src0 => dpp,
+            Role::Src1 if dpp && !self.short => !self.target.has(Features::DPP_SCALAR_SRC1),
+            Role::Src1 => plain_short && operand.class.allows_vgpr(),
+            _ => false,
+        }
+    }
+
+    fn admit_scalar(&mut self, operand: &OperandInfo, identity: u32) -> Result<(), Violation> {
+        let is = |reg| Source::physical(reg) == Source::Scalar(identity);
+        let lane_in_m0 = self.opcode == Opcode::VWritelaneB32 && operand.role == Role::Src1 && is(Reg::M0);
+        let key = Some((identity, operand.dwords(self.target.wave) == Some(2)));
+        if is(Reg::NULL) || lane_in_m0 || self.scalars.contains(&key) {
+            return Ok(());
+        }
+        self.scalars = [key, self.scalars[0]];
+        self.claim_bus()
+    }
+
+    fn admit_constant(&mut self, operand: &OperandInfo, value: i64) -> Result<(), Violation> {
+        if operand.role == Role::ScalarOffset && value != 0 && self.target.has(Features::RESTRICTED_SOFFSET) {
+            return Err(Violation::NeedsRegister);
+        }
+        let has_own_field = operand.class == OperandClass::Constant && operand.role != Role::Literal;
+        if has_own_field || operand.role != Role::Literal && self.target.is_inline_constant(value, operand.ty) {
+            return Ok(());
+        }
+        // Which way a literal is extended to 64 bits is documented only for `s_mov_b64`, so its top bit stays clear.
+        let extension_matters = matches!(operand.ty, ValueType::B64 | ValueType::I64) && self.opcode != Opcode::SMovB64;
+        match operand.ty.literal_for(value) {
+            Some(literal) if !extension_matters || literal >> 31 == 0 => self.admit_literal(operand, Some(literal)),
+            _ => Err(Violation::LiteralTooWide),
+        }
+    }
+
+    fn admit_literal(&mut self, operand: &OperandInfo, literal: Option<u32>) -> Result<(), Violation> {
+        let info = self.opcode.info();
+        let allowed = match info.format {
+            Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk => true,
+            Format::Valu if info.is(Traits::LANE_ACCESS) && operand.role == Role::Src1 => false,
+            Format::Valu | Format::Vop3p if self.control == Control::None && !info.has(Effects::MATRIX) => {
+                self.short || self.target.has(Features::VOP3_LITERAL)
+            }
+            _ => false,
+        };
+        match self.literal.replace(literal) {
+            _ if !allowed => Err(Violation::LiteralNotAllowed),
+            Some(earlier) if earlier.is_some() && earlier == literal => Ok(()),
+            Some(_) => Err(Violation::SecondLiteral),
+            None => self.claim_bus(),
+        }
+    }
+
+    fn claim_bus(&mut self) -> Result<(), Violation> {
+        self.bus_left = self.bus_left.checked_sub(1).ok_or(Violation::ConstantBus)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,36 @@
+//! AMD GPU processors, registers and instructions, as data. Internal to gcnc, with no stable interface.
+//!
+//! Everything that one generation changes is a row or a flag here, so that no pass compares processor names.
+
+mod constant;
+mod families;
+mod features;
+mod info;
+mod inst;
+mod legality;
+mod limits;
+mod modifiers;
+mod occupancy;
+mod opcode;
+mod processor;
+mod reg;
+mod target;
+mod waits;
+
+pub use families::{AtomicOp, Compare, CompareType, CompareUnit, Predicate};
+pub use features::Features;
+pub use info::{
+    Effects, Format, Implicit, OpcodeInfo, OperandClass, OperandInfo, Role, Traits, Unit, ValueType, Width,
+};
+pub use inst::{Issue, MachineInst, Operand};
+pub use legality::{IllegalUse, Source, Violation};
+pub use limits::{CacheRules, OffsetRange, OffsetRanges, Scope, ScopeRule};
+pub use modifiers::{
+    CachePolicy, Control, Dpp16, ExportTarget, Flags, Form, ImageDim, Modifiers, OutputScale, Sdwa, SdwaSelect,
+    SdwaUnused,
+};
+pub use opcode::Opcode;
+pub use processor::{Generation, Processor};
+pub use reg::{Reg, RegRange};
+pub use target::{Os, Target, TargetError, WaveSize, Xnack};
+pub use waits::{BitField, Counter, WaitLayout, Waitcnt, depctr, hwreg};

@@ -1,0 +1,229 @@
+//! A processor together with the choices that a compilation makes for it.
+
+use crate::limits::{Scope, ScopeRule};
+use crate::{CachePolicy, Effects, Features, Format, Generation, Implicit, Opcode, Processor, Reg, RegRange};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WaveSize {
+    Wave32,
+    Wave64,
+}
+
+impl WaveSize {
+    pub const fn lanes(self) -> u32 {
+        32 * self.dwords() as u32
+    }
+
+    /// The width of a lane mask.
+    pub const fn dwords(self) -> u8 {
+        match self {
+            WaveSize::Wave32 => 1,
+            WaveSize::Wave64 => 2,
+        }
+    }
+
+    pub const fn exec(self) -> RegRange {
+        RegRange::new(Reg::EXEC_LO, self.dwords())
+    }
+
+    pub const fn vcc(self) -> RegRange {
+        RegRange::new(Reg::VCC_LO, self.dwords())
+    }
+}
+
+/// The operating system of the triple, which decides the ABI and the metadata.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Os {
+    AmdHsa,
+    AmdPal,
+    Mesa3d,
+    None,
+}
+
+impl Os {
+    /// Reads a triple such as `amdgcn-amd-amdhsa`, `amdgcn--` or `amdgpu11.00-amd-amdhsa`.
+    pub fn from_triple(triple: &str) -> Result<Os, TargetError> {
+        let mut parts = triple.split('-');
+        let arch = parts.next().unwrap_or_default();
+        let versioned = |version: &str| version.chars().all(|c| c.is_ascii_hexdigit() || c == '.');
+        if arch != "amdgcn" && !arch.strip_prefix("amdgpu").is_some_and(versioned) {
+            return Err(TargetError::ForeignTriple(triple.to_owned()));
+        }
+        let os = parts.find_map(|part| match part {
+            "amdhsa" => Some(Os::AmdHsa),
+            "amdpal" => Some(Os::AmdPal),
+            "mesa3d" => Some(Os::Mesa3d),
+            _ => None,
+        });
+        Ok(os.unwrap_or(Os::None))
+    }
+
+    pub const fn triple(self) -> &'static str {
+        match self {
+            Os::AmdHsa => "amdgcn-amd-amdhsa",
+            Os::AmdPal => "amdgcn-amd-amdpal",
+            Os::Mesa3d => "amdgcn-mesa-mesa3d",
+            Os::None => "amdgcn--",
+        }
+    }
+}
+
+/// Whether the code must survive the replay of a memory access after a page fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Xnack {
+    Unsupported,
+    /// The code runs either way, so it keeps the rules of `On`.
+    Any,
+    Off,
+    On,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TargetError {
+    #[error("the triple `{0}` is not for an AMD GPU; it must start with `amdgcn`")]
+    ForeignTriple(String),
+    #[error("unknown processor `{name}`{}", suggestion(.nearest))]
+    UnknownProcessor { name: String, nearest: Vec<&'static str> },
+    #[error("{0} has no wave32 mode")]
+    NoWave32(&'static str),
+    #[error("`+wavefrontsize32` and `+wavefrontsize64` contradict each other")]
+    BothWaveSizes,
+}
+
+fn suggestion(nearest: &[&str]) -> String {
+    if nearest.is_empty() { String::new() } else { format!("; did you mean {}?", nearest.join(" or ")) }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub processor: &'static Processor,
+    pub wave: WaveSize,
+    pub os: Os,
+    pub xnack: Xnack,
+    /// Whether a work-group stays on one compute unit. Always so without `Features::WGP_MODE`.
+    pub cu_mode: bool,
+    /// Whether global, buffer and scratch accesses may be unaligned.
+    pub unaligned_access: bool,
+}
+
+impl Target {
+    /// The processor in its default modes.
+    pub fn new(processor: &'static Processor, os: Os) -> Target {
+        let has = |features| processor.features.contains(features);
+        Target {
+            processor,
+            wave: if has(Features::WAVE32) { WaveSize::Wave32 } else { WaveSize::Wave64 },
+            os,
+            xnack: if has(Features::XNACK) { Xnack::Any } else { Xnack::Unsupported },
+            cu_mode: !has(Features::WGP_MODE),
+            unaligned_access: has(Features::UNALIGNED_ACCESS) && os == Os::AmdHsa,
+        }
+    }
+
+    /// From the values of `-mtriple`, `-mcpu` and `-mattr`. An empty `cpu` is `generic`.
+    pub fn parse(triple: &str, cpu: &str, attributes: &str) -> Result<Target, TargetError> {
+        let os = Os::from_triple(triple)?;
+        let mut parts = cpu.split(':');
+        let processor = match parts.next().unwrap_or_default() {
+            "" => Processor::generic(),
+            name => Processor::by_name(name).ok_or_else(|| TargetError::UnknownProcessor {
+                name: name.to_owned(),
+                nearest: Processor::nearest_names(name),
+            })?,
+        };
+        parts.try_fold(Target::new(processor, os), Target::with_attributes)?.with_attributes(attributes)
+    }
+
+    /// Applies a list such as `+wavefrontsize64,-xnack`. Features that describe the processor, of which producers
+    /// list hundreds, are ignored: the processor's row decides those.
+    pub fn with_attributes(mut self, attributes: &str) -> Result<Target, TargetError> {
+        let (mut wave32, mut wave64) = (None, None);
+        for attribute in attributes.split(',').map(str::trim) {
+            let enabled = !attribute.starts_with('-') && !attribute.ends_with('-');
+            match attribute.trim_matches(['+', '-']) {
+                "wavefrontsize32" => wave32 = Some(enabled),
+                "wavefrontsize64" => wave64 = Some(enabled),
+                "xnack" if self.has(Features::XNACK) => self.xnack = if enabled { Xnack::On } else { Xnack::Off },
+                "cumode" if self.has(Features::WGP_MODE) => self.cu_mode = enabled,
+                "unaligned-access-mode" => self.unaligned_access = enabled && self.has(Features::UNALIGNED_ACCESS),
+                _ => {}
+            }
+        }
+        self.wave = match (wave32, wave64) {
+            (Some(true), Some(true)) => return Err(TargetError::BothWaveSizes),
+            (Some(true), _) if !self.has(Features::WAVE32) => return Err(TargetError::NoWave32(self.processor.name)),
+            (Some(true), _) => WaveSize::Wave32,
+            (_, Some(true)) | (Some(false), None) => WaveSize::Wave64,
+            _ => self.wave,
+        };
+        Ok(self)
+    }
+
+    /// The target id of a code object, such as `amdgcn-amd-amdhsa--gfx1010:xnack-`.
+    pub fn id(&self) -> String {
+        let xnack = match self.xnack {
+            Xnack::On if self.os == Os::AmdHsa => ":xnack+",
+            Xnack::Off if self.os == Os::AmdHsa => ":xnack-",
+            _ => "",
+        };
+        format!("{}--{}{xnack}", self.os.triple(), self.processor.object_name())
+    }
+
+    /// Whether the processor has all of `features`.
+    #[inline]
+    pub fn has(&self, features: Features) -> bool {
+        self.processor.features.contains(features)
+    }
+
+    #[inline]
+    pub fn generation(&self) -> Generation {
+        self.processor.generation
+    }
+
+    #[inline]
+    pub fn supports(&self, opcode: Opcode) -> bool {
+        opcode.number(self.generation()).is_some() && self.has(opcode.info().requires)
+    }
+
+    pub fn exec(&self) -> RegRange {
+        self.wave.exec()
+    }
+
+    pub fn vcc(&self) -> RegRange {
+        self.wave.vcc()
+    }
+
+    /// Whether a memory instruction may be replayed, and so must not overwrite its own or its clause's addresses.
+    pub fn may_replay(&self) -> bool {
+        matches!(self.xnack, Xnack::Any | Xnack::On)
+    }
+
+    /// The table's implicit reads, and those that this processor adds.
+    #[inline]
+    pub fn implicit_reads(&self, opcode: Opcode) -> Implicit {
+        let info = opcode.info();
+        let bounded_by_m0 = info.format == Format::Ds && info.has(Effects::LOAD | Effects::STORE);
+        if bounded_by_m0 && self.has(Features::LDS_NEEDS_M0) { info.reads | Implicit::M0 } else { info.reads }
+    }
+
+    /// Whether the defs must stay clear of the sources that are not tied to them.
+    #[inline]
+    pub fn is_early_clobber(&self, opcode: Opcode) -> bool {
+        opcode.info().has(Effects::EARLY_CLOBBER)
+            || matches!(opcode, Opcode::VMadU64U32 | Opcode::VMadI64I32) && self.has(Features::MAD_64_OVERLAP_BUG)
+    }
+
+    pub fn scope_rule(&self, scope: Scope) -> ScopeRule {
+        let rules = &self.processor.cache;
+        match scope {
+            Scope::Wave => ScopeRule::NOTHING,
+            // The waves of a group then share one first-level cache.
+            Scope::Workgroup if self.cu_mode => {
+                ScopeRule { load: CachePolicy::NONE, store: CachePolicy::NONE, invalidate: &[], ..rules.workgroup }
+            }
+            Scope::Workgroup => rules.workgroup,
+            Scope::Agent => rules.agent,
+            Scope::System => rules.system,
+        }
+    }
+}
