@@ -1,3 +1,20 @@
-//! The project's chores.
+//! The project's chores. Each is a module with its `Arguments` and a `run` function.
 
-fn main() {}
+mod conformance;
+mod environment;
+
+use clap::Parser;
+
+/// The project's chores
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Checks the compiler against LLVM 22 and the conformance inputs
+    Conformance(conformance::Arguments),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Conformance(arguments) => conformance::run(arguments),
+    }
+}

@@ -1,0 +1,36 @@
+//! Where the checkout, the conformance inputs and LLVM's tools are.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+/// The root of the checkout that holds the current directory.
+pub fn root() -> Result<PathBuf> {
+    let current = std::env::current_dir()?;
+    let root = current.ancestors().find(|directory| directory.join("tools/xtask").is_dir());
+    root.map(Path::to_owned).context("run this inside the checkout")
+}
+
+/// The folder of conformance inputs: `$GCNC_CONFORMANCE`, or `../shared/conformance`.
+pub fn conformance_inputs() -> Result<PathBuf> {
+    let folder = match std::env::var_os("GCNC_CONFORMANCE") {
+        Some(folder) => folder.into(),
+        None => root()?.join("../shared/conformance"),
+    };
+    ensure!(
+        folder.join("score").is_file(),
+        "the conformance inputs are not in {}; set GCNC_CONFORMANCE to their folder",
+        folder.display()
+    );
+    Ok(folder)
+}
+
+/// Fails unless each of `tools`, such as `llc-22`, can be started.
+pub fn require_tools(tools: &[&str]) -> Result<()> {
+    for tool in tools {
+        let started = Command::new(tool).arg("--version").stdout(Stdio::null()).stderr(Stdio::null()).status();
+        started.with_context(|| format!("cannot run {tool}; install llvm-22, llvm-22-tools, clang-22 and lld-22"))?;
+    }
+    Ok(())
+}
