@@ -7,6 +7,7 @@
 pub mod address;
 pub mod dispatch;
 pub mod pixel;
+pub mod signature;
 
 /// One run of a kernel, a plain function or a pixel shader.
 ///
