@@ -2,6 +2,8 @@
 
 use gcnc_target::{Reg, RegRange};
 
+use crate::Symbol;
+
 /// How a function is entered and left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Convention {
@@ -74,6 +76,29 @@ impl Frame {
             (false, false) => Some(Self::STACK_POINTER),
         }
     }
+}
+
+/// The inputs from which an entry function builds [`Frame::SCRATCH_DESCRIPTOR`], should it turn out to need scratch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScratchSetup {
+    pub descriptor: DescriptorSource,
+    /// Holds the offset of this wave's scratch, in bytes.
+    pub wave_offset: Reg,
+    /// The pair that holds the base of flat scratch, if flat instructions may reach private memory.
+    pub flat_base: Option<Reg>,
+}
+
+/// Where the descriptor of scratch memory comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DescriptorSource {
+    /// It arrives in place.
+    Preloaded,
+    /// The loader patches in the two words of its address.
+    Relocated([Symbol; 2]),
+    /// Mesa's shaders: this pair points at the two words of its address.
+    Pointer(Reg),
+    /// PAL: it lies `offset` bytes into a table, whose address has the high half of the program counter.
+    Table { low_address: Reg, offset: u8 },
 }
 
 /// The most registers that a function may use, given its work-group size and attributes.

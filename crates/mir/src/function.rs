@@ -4,7 +4,9 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use gcnc_target::{Reg, RegRange, Target};
 use smallvec::SmallVec;
 
-use crate::{Bank, Convention, FloatMode, Frame, Inst, RegClass, RegOperand, Register, RegisterBudget, VReg};
+use crate::{
+    Bank, Convention, FloatMode, Frame, Inst, RegClass, RegOperand, Register, RegisterBudget, ScratchSetup, VReg,
+};
 
 /// A basic block.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -62,6 +64,8 @@ pub struct Function {
     pub budget: RegisterBudget,
     pub stage: Stage,
     pub frame: Frame,
+    /// For an entry function on a processor whose hardware does not set scratch up.
+    pub scratch_setup: Option<ScratchSetup>,
     pub blocks: PrimaryMap<Block, BlockData>,
     /// The blocks that exist, in the order of their code. The first is the entry, and has no predecessor.
     pub layout: Vec<Block>,
@@ -79,6 +83,7 @@ impl Function {
             budget,
             stage: Stage::Ssa,
             frame: Frame::default(),
+            scratch_setup: None,
             blocks: PrimaryMap::new(),
             layout: Vec::new(),
             vregs: PrimaryMap::new(),

@@ -118,6 +118,10 @@ bitflags! {
         const NEEDS_EXACT = 1 << 5;
         /// Writes lanes that control flow has switched off, so its result shares a register with no ordinary value.
         const WHOLE_WAVE = 1 << 6;
+        /// A call whose callee follows the `amdgpu_gfx` convention.
+        const CALLS_GFX = 1 << 7;
+        /// The terminator that narrows EXEC to the lanes that skipped the first side of a divergent branch.
+        const ENTERS_ELSE = 1 << 8;
     }
 }
 

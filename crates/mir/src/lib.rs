@@ -10,7 +10,7 @@ mod function;
 mod inst;
 mod operand;
 
-pub use frame::{Convention, FloatMode, Frame, RegisterBudget};
+pub use frame::{Convention, DescriptorSource, FloatMode, Frame, RegisterBudget, ScratchSetup};
 pub use function::{AsmId, AsmPiece, Block, BlockData, Function, InlineAsm, Stage};
 pub use inst::{Inst, InstFlags, Memory, MemorySpace, Op, Operands, Pending, Pseudo};
 pub use operand::{Bank, Operand, RegClass, RegFlags, RegOperand, Register, Relocation, Symbol, SymbolRef, VReg};

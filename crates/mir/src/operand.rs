@@ -119,6 +119,10 @@ impl RegOperand {
         self.flags.contains(RegFlags::DEF)
     }
 
+    pub fn is_implicit(self) -> bool {
+        self.flags.contains(RegFlags::IMPLICIT)
+    }
+
     pub fn vreg(self) -> Option<VReg> {
         match self.register {
             Register::Virtual { vreg, .. } => Some(vreg),
