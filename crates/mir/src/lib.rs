@@ -5,6 +5,7 @@
 //! Edges are the paths that the *wave* can take. A lane's path is one of them too: a lane that skips a divergent
 //! region follows the skip edge of its `If` or `Else`. A function moves through the [`Stage`]s in order.
 
+mod effects;
 mod frame;
 mod function;
 mod inst;

@@ -1,0 +1,181 @@
+//! What an instruction reads, writes and disturbs, beyond its listed operands.
+
+use gcnc_target::{Effects, Flags, Implicit, OpcodeInfo, Reg, RegRange, Role, Unit};
+
+use crate::{Bank, Block, BlockData, Function, Inst, InstFlags, Op, Operand, Pseudo, RegFlags, RegOperand};
+
+impl Pseudo {
+    fn effects(self) -> Effects {
+        const OPAQUE: Effects = Effects::SIDE_EFFECT.union(Effects::UNSAFE_WITHOUT_LANES);
+        const MEMORY: Effects = Effects::LOAD.union(Effects::STORE);
+        const LEAVES: Effects = OPAQUE.union(Effects::TERMINATOR).union(Effects::NO_FALLTHROUGH);
+        match self {
+            Self::If | Self::Else | Self::Loop => Effects::BRANCH | Effects::TERMINATOR,
+            Self::Entry | Self::EndCf | Self::Kill | Self::Demote | Self::Drain(_) => Effects::SIDE_EFFECT,
+            Self::Call => OPAQUE | MEMORY | Effects::CALL,
+            Self::InlineAsm(_) => OPAQUE | MEMORY,
+            Self::TailCall => LEAVES | MEMORY,
+            Self::Return | Self::ReturnToEpilogue => LEAVES,
+            _ => Effects::empty(),
+        }
+    }
+}
+
+impl Inst {
+    /// The instruction table's row, unless this is a pseudo-instruction.
+    #[inline]
+    pub fn info(&self) -> Option<&'static OpcodeInfo> {
+        self.opcode().map(|opcode| opcode.info())
+    }
+
+    #[inline]
+    pub fn unit(&self) -> Option<Unit> {
+        self.info().map(OpcodeInfo::unit)
+    }
+
+    /// The table's effects, and those that flags and modifiers add.
+    #[inline]
+    pub fn effects(&self) -> Effects {
+        let mut effects = match self.op {
+            Op::Machine(opcode) => opcode.info().effects,
+            Op::Pseudo(pseudo) => pseudo.effects(),
+        };
+        if self.flags.contains(InstFlags::TERMINATOR) {
+            effects |= Effects::TERMINATOR;
+        }
+        if self.flags.contains(InstFlags::ORDERED) || self.mods.flags.intersects(Flags::LDS | Flags::GDS) {
+            effects |= Effects::SIDE_EFFECT;
+        }
+        if self.mods.is_dpp() {
+            effects |= Effects::CROSS_LANE;
+        }
+        effects
+    }
+
+    /// Whether it has any of `effects`.
+    #[inline]
+    pub fn has(&self, effects: Effects) -> bool {
+        self.effects().intersects(effects)
+    }
+
+    pub fn is_terminator(&self) -> bool {
+        self.has(Effects::TERMINATOR)
+    }
+
+    /// The block that a branch, `If`, `Else` or `Loop` jumps to.
+    pub fn branch_target(&self) -> Option<Block> {
+        if self.has(Effects::BRANCH) { self.operands.iter().find_map(Operand::block) } else { None }
+    }
+
+    /// Whether it can go once nothing reads the registers that it writes, the implicit ones included.
+    pub fn is_removable(&self) -> bool {
+        !self.has(Effects::STORE | Effects::SIDE_EFFECT | Effects::TERMINATOR)
+    }
+
+    /// The definitions that a machine instruction prints and encodes.
+    pub fn explicit_defs(&self) -> &[Operand] {
+        let is_explicit_def = |reg: RegOperand| reg.is_def() && !reg.flags.contains(RegFlags::IMPLICIT);
+        let count = self.operands.iter().take_while(|operand| operand.reg().is_some_and(is_explicit_def)).count();
+        &self.operands[..count]
+    }
+
+    /// The operands between the explicit definitions and the implicit operands.
+    pub fn explicit_uses(&self) -> &[Operand] {
+        let rest = &self.operands[self.explicit_defs().len()..];
+        let is_implicit = |reg: RegOperand| reg.flags.contains(RegFlags::IMPLICIT);
+        &rest[..rest.iter().take_while(|operand| !operand.reg().is_some_and(is_implicit)).count()]
+    }
+
+    /// The use of a machine instruction that plays `role`.
+    pub fn use_in_role(&self, role: Role) -> Option<&Operand> {
+        self.explicit_uses().get(self.info()?.use_index(role)?)
+    }
+
+    /// The index among the operands of the use that a machine instruction ties to its first definition.
+    pub fn tied_operand(&self) -> Option<usize> {
+        let defs = self.explicit_defs().len();
+        let index = defs + self.info()?.tied_use(defs, self.explicit_uses().len())?;
+        self.operands.get(index)?.reg().map(|_| index)
+    }
+}
+
+impl BlockData {
+    /// The index at which the closing sequence starts, which is the length if there is none.
+    pub fn first_terminator(&self) -> usize {
+        self.insts.len() - self.insts.iter().rev().take_while(|inst| inst.is_terminator()).count()
+    }
+
+    /// Whether control can run past the last instruction.
+    pub fn falls_through(&self) -> bool {
+        self.insts.last().is_none_or(|inst| !inst.has(Effects::NO_FALLTHROUGH))
+    }
+}
+
+impl Function {
+    /// The registers that `inst` reads without listing them.
+    #[inline]
+    pub fn implicit_reads(&self, inst: &Inst) -> Implicit {
+        match inst.op {
+            Op::Machine(opcode) if inst.mods.flags.intersects(Flags::LDS | Flags::GDS) => {
+                self.target.implicit_reads(opcode) | Implicit::M0
+            }
+            Op::Machine(opcode) => self.target.implicit_reads(opcode),
+            Op::Pseudo(pseudo) => match pseudo {
+                Pseudo::Phi | Pseudo::ImplicitDef | Pseudo::Entry | Pseudo::SymbolAddress | Pseudo::Drain(_) => {
+                    Implicit::empty()
+                }
+                Pseudo::Copy | Pseudo::RegSequence if inst.defs().all(|def| self.bank(def) == Bank::Scalar) => {
+                    Implicit::empty()
+                }
+                Pseudo::Call | Pseudo::TailCall | Pseudo::InlineAsm(_) => Implicit::EXEC | Implicit::MODE,
+                _ => Implicit::EXEC,
+            },
+        }
+    }
+
+    /// The registers that `inst` writes without listing them. A call also clobbers what its callee need not save.
+    #[inline]
+    pub fn implicit_writes(&self, inst: &Inst) -> Implicit {
+        match inst.op {
+            Op::Machine(opcode) => opcode.info().writes,
+            Op::Pseudo(pseudo) => match pseudo {
+                Pseudo::If | Pseudo::Else | Pseudo::Loop | Pseudo::EndCf => Implicit::EXEC | Implicit::SCC,
+                Pseudo::Kill | Pseudo::Demote => Implicit::EXEC | Implicit::SCC,
+                Pseudo::IfBreak | Pseudo::SymbolAddress | Pseudo::SetInactive | Pseudo::InlineAsm(_) => Implicit::SCC,
+                Pseudo::Call => Implicit::SCC | Implicit::VCC | Implicit::M0,
+                _ => Implicit::empty(),
+            },
+        }
+    }
+
+    /// Every physical register that `inst` reads, listed or not.
+    pub fn physical_reads<'a>(&self, inst: &'a Inst) -> impl Iterator<Item = RegRange> + use<'a> {
+        inst.uses().filter_map(RegOperand::physical).chain(self.implicit_reads(inst).ranges(self.target.wave))
+    }
+
+    /// Every physical register that `inst` writes, listed or not.
+    pub fn physical_writes<'a>(&self, inst: &'a Inst) -> impl Iterator<Item = RegRange> + use<'a> {
+        inst.defs().filter_map(RegOperand::physical).chain(self.implicit_writes(inst).ranges(self.target.wave))
+    }
+
+    /// Whether what `inst` does depends on which lanes are active.
+    pub fn reads_exec(&self, inst: &Inst) -> bool {
+        self.implicit_reads(inst).contains(Implicit::EXEC) || inst.uses().any(|reg| overlaps(reg, RegRange::EXEC))
+    }
+
+    pub fn writes_exec(&self, inst: &Inst) -> bool {
+        self.implicit_writes(inst).contains(Implicit::EXEC) || inst.defs().any(|reg| overlaps(reg, RegRange::EXEC))
+    }
+
+    pub fn reads_scc(&self, inst: &Inst) -> bool {
+        self.implicit_reads(inst).contains(Implicit::SCC) || inst.uses().any(|reg| overlaps(reg, Reg::SCC.into()))
+    }
+
+    pub fn writes_scc(&self, inst: &Inst) -> bool {
+        self.implicit_writes(inst).contains(Implicit::SCC) || inst.defs().any(|reg| overlaps(reg, Reg::SCC.into()))
+    }
+}
+
+fn overlaps(reg: RegOperand, range: RegRange) -> bool {
+    reg.physical().is_some_and(|physical| physical.overlaps(range))
+}
