@@ -151,6 +151,11 @@ pub enum Relocation {
     PcRelative,
     /// The symbol's entry in the global offset table, relative to the program counter.
     GotPcRelative,
+    /// The halves of the two above, as literals: `@rel32@lo` and so on. They count from the literal's own address.
+    PcRelativeLow,
+    PcRelativeHigh,
+    GotPcRelativeLow,
+    GotPcRelativeHigh,
     /// The low half of the absolute address, as a literal.
     AbsoluteLow,
     /// The high half of the absolute address, as a literal.
