@@ -14,6 +14,7 @@ mod occupancy;
 mod opcode;
 mod processor;
 mod reg;
+mod size;
 mod target;
 mod waits;
 
