@@ -10,6 +10,7 @@ mod frame;
 mod function;
 mod inst;
 mod operand;
+mod physical;
 
 pub use frame::{Convention, DescriptorSource, FloatMode, Frame, RegisterBudget, ScratchSetup};
 pub use function::{AsmId, AsmPiece, Block, BlockData, Function, InlineAsm, Stage};
