@@ -17,7 +17,7 @@ pub struct Symbol(u32);
 entity_impl!(Symbol, "@");
 
 /// The register file that holds a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Bank {
     Scalar,
     Vector,
