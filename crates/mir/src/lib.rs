@@ -5,6 +5,7 @@
 //! Edges are the paths that the *wave* can take. A lane's path is one of them too: a lane that skips a divergent
 //! region follows the skip edge of its `If` or `Else`. A function moves through the [`Stage`]s in order.
 
+mod constraints;
 mod effects;
 mod frame;
 mod function;
@@ -12,6 +13,7 @@ mod inst;
 mod operand;
 mod physical;
 
+pub use constraints::LateSources;
 pub use frame::{Convention, DescriptorSource, FloatMode, Frame, RegisterBudget, ScratchSetup};
 pub use function::{AsmId, AsmPiece, Block, BlockData, Function, InlineAsm, Stage};
 pub use inst::{Inst, InstFlags, Memory, MemorySpace, Op, Operands, Pending, Pseudo};

@@ -1,0 +1,72 @@
+//! Which operands of one instruction must share registers, and which must not.
+
+use gcnc_target::{Features, Format, ValueType, WaveSize};
+use smallvec::SmallVec;
+
+use crate::{Bank, Function, Inst, Op, Operand, Pseudo, RegFlags};
+
+/// The sources of an instruction that none of its results may overlap, unless tied to them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LateSources {
+    None,
+    /// In wave64, RDNA runs the two halves in turn, and the first writes its part of a lane mask before the second
+    /// reads.
+    ScalarsButCarry,
+    All,
+}
+
+impl LateSources {
+    /// Whether the register operand of this index is among them.
+    pub fn includes(self, function: &Function, inst: &Inst, index: usize) -> bool {
+        match (self, inst.operands[index]) {
+            (Self::All, _) => true,
+            (Self::ScalarsButCarry, Operand::Reg(reg)) if function.bank(reg) == Bank::Scalar => {
+                let described = inst.info().and_then(|info| info.uses.get(index - inst.explicit_defs().len()));
+                described.is_some_and(|operand| operand.ty != ValueType::LaneMask)
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Function {
+    /// Pairs of a result and the source that shares its registers, as indices of operands.
+    #[inline]
+    pub fn tied_operands(&self, inst: &Inst) -> SmallVec<[(usize, usize); 1]> {
+        match inst.op {
+            Op::Machine(opcode) => {
+                let defs = inst.explicit_defs().len();
+                let source = opcode.info().tied_use(defs, inst.explicit_uses().len()).map(|index| defs + index);
+                let is_present = |&index: &usize| inst.operands.get(index).is_some_and(|it| *it != Operand::Off);
+                source.filter(is_present).map_or_else(SmallVec::new, |index| [(0, index)].into())
+            }
+            Op::Pseudo(Pseudo::InlineAsm(asm)) => {
+                self.inline_asm[asm].tied.iter().map(|&(result, source)| (result.into(), source.into())).collect()
+            }
+            Op::Pseudo(_) => SmallVec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn late_sources(&self, inst: &Inst) -> LateSources {
+        let target = &self.target;
+        if inst.defs().any(|def| def.flags.contains(RegFlags::EARLY_CLOBBER)) {
+            return LateSources::All;
+        }
+        let Some(opcode) = inst.opcode() else { return LateSources::None };
+        let info = opcode.info();
+        match info.format {
+            _ if target.is_early_clobber(opcode) => LateSources::All,
+            // A load that faults halfway is replayed from its address.
+            Format::Smem if target.may_replay() && inst.defs().any(|def| def.dwords > 1) => LateSources::All,
+            Format::Valu
+                if target.wave == WaveSize::Wave64
+                    && target.has(Features::WAVE32)
+                    && info.defs.iter().any(|def| def.ty == ValueType::LaneMask) =>
+            {
+                LateSources::ScalarsButCarry
+            }
+            _ => LateSources::None,
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! Shares each bank out: among the convention, whole-wave values, the needs of spill code, and ordinary clusters.
+
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+use gcnc_mir::{Bank, Frame, Function, RegOperand, Register};
+use gcnc_target::{Features, Reg, RegRange};
+
+use crate::convention::callee_saved;
+use crate::emit::Storage;
+use crate::liveness::Cell;
+use crate::occupancy::Occupancy;
+use crate::place::{Demand, Order, Placement};
+use crate::regset::{Number, PerBank, RegSet, register};
+use crate::slots::{Home, Homes};
+use crate::{Analysis, Error};
+
+/// What is set aside for spill code. It starts empty, and grows with each [`Shortage`].
+#[derive(Clone, Copy, Default)]
+pub struct Reserves {
+    /// The scratch descriptor is set up, and keeps its registers.
+    pub scratch: bool,
+    /// How many registers hold the operands that have been spilled.
+    pub window: PerBank<u16>,
+    /// See [`Storage::address`].
+    pub address: bool,
+    /// See [`Storage::relay`].
+    pub relay: bool,
+}
+
+/// Why an attempt at allocation failed.
+#[derive(Clone, Copy, Debug)]
+pub enum Shortage {
+    Scratch,
+    Window(Bank),
+    Address,
+    Relay,
+    /// Nothing more can be set aside.
+    Registers(Bank),
+}
+
+impl Reserves {
+    pub fn cover(&mut self, shortage: Shortage) -> Result<(), Error> {
+        match shortage {
+            Shortage::Scratch => self.scratch = true,
+            Shortage::Window(bank) => {
+                self.window[bank] += (self.window[bank] / 8 * 4).max(4);
+                self.scratch |= bank == Bank::Vector;
+            }
+            Shortage::Address => self.address = true,
+            Shortage::Relay => self.relay = true,
+            Shortage::Registers(bank) => return Err(Error::OutOfRegisters(bank)),
+        }
+        Ok(())
+    }
+}
+
+/// Where one dword is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Location {
+    Reg(Reg),
+    /// A spill slot of this bank.
+    Slot(Bank, u32),
+    /// Made again wherever it is needed.
+    Constant(i32),
+}
+
+/// The outcome for one bank.
+pub struct BankAssignment {
+    /// The first register of each cluster, by leader.
+    pub firsts: Vec<Option<Number>>,
+    pub homes: Homes,
+    /// Set aside for operands that have been spilled.
+    pub window: Range<Number>,
+    pub occupancy: Occupancy,
+    /// Registers that may hold something for a moment, where they are free.
+    pub temporaries: RegSet,
+    /// The registers of clusters, and the window.
+    pub used: RegSet,
+}
+
+pub struct Assignment {
+    pub banks: PerBank<BankAssignment>,
+    pub storage: Storage,
+    /// The VGPRs that may be written in lanes that are switched off.
+    pub whole_wave: RegSet,
+}
+
+impl Assignment {
+    pub fn new(function: &Function, analysis: &Analysis, reserves: Reserves) -> Result<Self, Shortage> {
+        let mut pool = Pool::new(function, analysis, Bank::Scalar, reserves);
+        let saved_exec = reserves.relay.then(|| pool.set_aside(function.target.wave.dwords())).transpose()?;
+        let scalar = pool.assign(Demand::new(analysis, Bank::Scalar), reserves.window.scalar, Vec::new())?;
+
+        let mut pool = Pool::new(function, analysis, Bank::Vector, reserves);
+        let mut demand = Demand::new(analysis, Bank::Vector);
+        let whole_wave_firsts = pool.place_whole_wave(&mut demand)?;
+        let mut storage =
+            Storage::new(function, scalar.homes.slot_count, most_saved_sgprs(function, analysis, &scalar));
+        if storage.scalars_in_memory() > 0 && !(reserves.scratch && reserves.relay) {
+            return Err(if reserves.scratch { Shortage::Relay } else { Shortage::Scratch });
+        }
+        for _ in 0..storage.lane_vgpr_count() {
+            storage.lane_vgprs.push(pool.set_aside(1)?);
+        }
+        storage.relay = saved_exec.map(|saved_exec| Ok((pool.set_aside(1)?, saved_exec))).transpose()?;
+        storage.address = reserves.address.then(|| pool.set_aside(1)).transpose()?;
+        let mut whole_wave = pool.set_apart;
+        let has_whole_wave_code = !demand.whole_wave.is_empty();
+        let vector = pool.assign(demand, reserves.window.vector, whole_wave_firsts)?;
+        storage.vector_slots = vector.homes.slot_count;
+        if !reserves.address && storage.needs_address() {
+            return Err(Shortage::Address);
+        }
+        if has_whole_wave_code {
+            whole_wave |= RegSet::range(vector.window.clone());
+        }
+        Ok(Self { banks: PerBank { scalar, vector }, storage, whole_wave })
+    }
+
+    /// The first register of an operand, unless it has been spilled or is live nowhere.
+    #[inline]
+    pub fn register(&self, analysis: &Analysis, reg: RegOperand) -> Option<Reg> {
+        match reg.register {
+            Register::Physical(first) => Some(first),
+            Register::Virtual { vreg, offset } => {
+                let (member, bank) = (analysis.clusters.members[vreg], analysis.program.classes[vreg].bank);
+                let first = self.banks[bank].firsts[member.leader.index()]?;
+                Some(register(bank, first + Number::from(member.offset + offset)))
+            }
+        }
+    }
+
+    /// Where one dword of an operand is kept, if anywhere.
+    pub fn location(&self, analysis: &Analysis, reg: RegOperand, dword: u8) -> Option<Location> {
+        if let Some(first) = self.register(analysis, reg) {
+            return Some(Location::Reg(first.offset(dword.into())));
+        }
+        let (bank, cell) = analysis.cluster_cell(reg.part(dword, 1))?;
+        Some(match self.banks[bank].homes.get(cell)? {
+            Home::Slot(slot) => Location::Slot(bank, slot),
+            Home::Constant(bits) => Location::Constant(bits),
+        })
+    }
+}
+
+impl Analysis {
+    /// The bank of a virtual operand, and the dword of its cluster in which it starts.
+    pub fn cluster_cell(&self, reg: RegOperand) -> Option<(Bank, Cell)> {
+        let Register::Virtual { vreg, offset } = reg.register else { return None };
+        let member = self.clusters.members[vreg];
+        Some((self.program.classes[vreg].bank, self.liveness.cell(member.leader, member.offset + offset)))
+    }
+}
+
+/// The registers of a bank that are still to be given out.
+struct Pool<'a> {
+    function: &'a Function,
+    analysis: &'a Analysis,
+    bank: Bank,
+    /// Within the hardware's limit.
+    existing: RegSet,
+    /// Within the function's budget.
+    allowed: RegSet,
+    set_apart: RegSet,
+}
+
+impl<'a> Pool<'a> {
+    fn new(function: &'a Function, analysis: &'a Analysis, bank: Bank, reserves: Reserves) -> Self {
+        let (existing, budget) = match bank {
+            Bank::Scalar => {
+                let sgprs = RegSet::range(0..function.target.processor.sgprs);
+                (sgprs - stack_registers(function, reserves.scratch), function.budget.sgprs)
+            }
+            Bank::Vector => (RegSet::range(0..Reg::VGPRS), function.budget.vgprs),
+        };
+        Self {
+            function,
+            analysis,
+            bank,
+            existing,
+            allowed: existing & RegSet::range(0..budget),
+            set_apart: RegSet::EMPTY,
+        }
+    }
+
+    /// Registers that no instruction names, and that no call changes. The budget yields to a call's convention.
+    fn undisturbed(&self) -> RegSet {
+        let reservations = &self.analysis.liveness.reservations[self.bank];
+        let free = reservations.iter().fold(self.existing, |free, (_, registers)| free - *registers);
+        if self.function.frame.has_calls { free } else { free & self.allowed }
+    }
+
+    fn remove(&mut self, registers: RegSet) {
+        self.existing = self.existing - registers;
+        self.allowed = self.allowed - registers;
+    }
+
+    /// Takes registers out of the pool for the whole function.
+    fn set_aside(&mut self, dwords: u8) -> Result<Reg, Shortage> {
+        let starts = self.undisturbed().run_starts(dwords, dwords.into());
+        let first = register(self.bank, starts.first().ok_or(Shortage::Registers(self.bank))?);
+        self.set_apart |= RegRange::new(first, dwords).into();
+        self.remove(self.set_apart);
+        Ok(first)
+    }
+
+    /// Inactive lanes may hold ordinary values that liveness does not show, so whole-wave values keep apart from all.
+    fn place_whole_wave(&mut self, demand: &mut Demand) -> Result<Vec<Option<Number>>, Shortage> {
+        if demand.whole_wave.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut placement = Placement::new(self.analysis, self.bank, RegSet::EMPTY, 0);
+        let allowed = if self.function.frame.has_calls { self.existing } else { self.allowed };
+        placement.place(&mut demand.whole_wave, allowed - self.analysis.liveness.named[self.bank], Order::Size);
+        if !placement.overflow.is_empty() {
+            return Err(Shortage::Registers(self.bank));
+        }
+        self.set_apart |= placement.used;
+        self.remove(placement.used);
+        Ok(placement.firsts)
+    }
+
+    /// Places the ordinary clusters, beside those in `placed`. Without a window they must all fit.
+    fn assign(
+        mut self,
+        mut demand: Demand,
+        window: u16,
+        placed: Vec<Option<Number>>,
+    ) -> Result<BankAssignment, Shortage> {
+        let window = self.take_window(window)?;
+        let costly = callee_saved(self.function.convention)[self.bank];
+        let mut place = |order| {
+            let mut placement = Placement::new(self.analysis, self.bank, costly, demand.pressure);
+            if self.bank == Bank::Scalar {
+                placement.place_in_vcc(&demand.ordinary, self.function.target.vcc().into());
+            }
+            placement.place(&mut demand.ordinary, self.allowed, order);
+            placement
+        };
+        let mut best = place(if window.is_empty() { Order::Size } else { Order::SpillCost });
+        let cost = |placement: &Placement| (placement.overflow.len(), placement.used.height());
+        let could_improve =
+            !best.overflow.is_empty() || self.bank == Bank::Vector && best.used.count() > demand.pressure;
+        if window.is_empty() && could_improve {
+            best = std::cmp::min_by_key(best, place(Order::Start), cost);
+        }
+        if window.is_empty() && !best.overflow.is_empty() {
+            return Err(Shortage::Window(self.bank));
+        }
+        let Placement { mut firsts, overflow, occupancy, used, .. } = best;
+        firsts.iter_mut().zip(placed).for_each(|(first, placed)| *first = first.or(placed));
+        let used = used | RegSet::range(window.clone());
+        let temporaries =
+            if window.is_empty() { self.allowed - (costly - used) } else { RegSet::range(window.clone()) };
+        Ok(BankAssignment { firsts, homes: Homes::new(self.analysis, &overflow), window, occupancy, temporaries, used })
+    }
+
+    /// Prefers registers that no instruction names. The budget yields if one instruction needs more.
+    fn take_window(&mut self, dwords: u16) -> Result<Range<Number>, Shortage> {
+        if dwords == 0 {
+            return Ok(0..0);
+        }
+        let alignment = if self.bank == Bank::Scalar { 4 } else { 1 };
+        let fits = |choice: RegSet, first: Number| (RegSet::range(first..first + dwords) - choice).is_empty();
+        let starts = |choice: RegSet| {
+            (choice & RegSet::multiples_of(alignment))
+                .numbers()
+                .filter(move |&first| first + dwords <= Reg::VGPRS && fits(choice, first))
+        };
+        let unnamed = self.allowed - self.analysis.liveness.named[self.bank];
+        let first =
+            starts(unnamed).next().or_else(|| starts(self.allowed).last()).or_else(|| starts(self.existing).next());
+        let first = first.ok_or(Shortage::Registers(self.bank))?;
+        self.remove(RegSet::range(first..first + dwords));
+        Ok(first..first + dwords)
+    }
+}
+
+/// The SGPRs that keep their meaning throughout the function.
+pub fn stack_registers(function: &Function, uses_scratch: bool) -> RegSet {
+    let (frame, convention) = (function.frame, function.convention);
+    let mut registers = RegSet::EMPTY;
+    let mut keep_if = |condition: bool, range: RegRange| {
+        if condition {
+            registers |= range.into();
+        }
+    };
+    keep_if(uses_scratch && !function.target.has(Features::ARCHITECTED_SCRATCH), Frame::SCRATCH_DESCRIPTOR);
+    keep_if(!convention.is_entry() || frame.has_calls || frame.is_dynamic, Frame::STACK_POINTER.into());
+    keep_if(!convention.is_entry(), Frame::RETURN_ADDRESS);
+    keep_if(!convention.is_entry(), Frame::FRAME_POINTER.into());
+    keep_if(frame.is_realigned(convention), Frame::BASE_POINTER.into());
+    registers
+}
+
+/// An upper bound on the SGPRs that the prologue saves.
+fn most_saved_sgprs(function: &Function, analysis: &Analysis, scalar: &BankAssignment) -> u32 {
+    if function.convention.is_entry() {
+        return 0;
+    }
+    let mut written = scalar.used | analysis.liveness.overwritten_sgprs;
+    if function.frame.base(function.convention) == Some(Frame::FRAME_POINTER) {
+        written |= stack_registers(function, false);
+    }
+    // The relay's saved mask may be callee-saved too.
+    let relay = if scalar.homes.slot_count > 0 { 2 } else { 0 };
+    u32::from((written & callee_saved(function.convention).scalar).count()) + relay
+}

@@ -1,0 +1,204 @@
+//! Joins virtual registers into clusters, each of which gets one run of physical registers.
+//!
+//! ```text
+//! %2:2 <- %0, %1        one cluster, led by %2, with %0 at offset 0 and %1 at offset 1
+//! ```
+//!
+//! Two cells share a dword of a cluster only if they hold the same value wherever both are live. A cluster is never
+//! wider than its leader, the widest member. Affinities that could not be met remain as hints for placement.
+
+use std::cmp::Reverse;
+
+use cranelift_entity::PrimaryMap;
+use gcnc_graph::Groups;
+use gcnc_mir::{RegOperand, Register, VReg};
+
+use crate::liveness::{Affinity, Liveness, Segment, Segments, loop_weight};
+use crate::program::Program;
+use crate::regset::{alignment, bank_of, is_allocatable};
+
+/// Where a virtual register lies in its cluster.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub leader: VReg,
+    pub offset: u8,
+}
+
+/// A first register for a cluster that would save a move.
+#[derive(Clone, Copy)]
+pub struct Hint {
+    /// The cluster that `number` counts from, or `None` for a fixed operand.
+    pub relative_to: Option<VReg>,
+    pub number: i16,
+    pub weight: u32,
+}
+
+pub struct Clusters {
+    pub members: PrimaryMap<VReg, Member>,
+    /// By leader.
+    pub hints: Groups<VReg, Hint>,
+    /// Constants that only moves read, and that joined no cluster. Those moves load them directly instead.
+    pub is_dissolved: Vec<bool>,
+}
+
+/// Moves the segments and facts of each cluster to its leader.
+pub fn coalesce(program: &Program, liveness: &mut Liveness) -> Clusters {
+    let members = program.classes.keys().map(|leader| Member { leader, offset: 0 }).collect();
+    let mut affinities = std::mem::take(&mut liveness.affinities);
+    let is_constant = |reg: RegOperand| reg.vreg().is_some_and(|vreg| liveness.regs[vreg].is_constant);
+    affinities.sort_by_key(|it| (Reverse(it.loop_depth), it.kind.is_none(), is_constant(it.from), it.kind));
+    let is_dissolved = liveness.regs.values().map(|facts| facts.is_constant && !facts.has_reader).collect();
+    let mut forest = Forest { program, liveness, members, is_dissolved };
+    affinities.retain(|affinity| !forest.try_join(affinity));
+
+    for (vreg, class) in &program.classes {
+        forest.members[vreg] = forest.find(vreg);
+        if forest.is_dissolved[vreg.as_u32() as usize] {
+            for cell in forest.liveness.cells(RegOperand::virt(vreg, class.dwords)) {
+                forest.liveness.segments[cell].clear();
+            }
+        }
+    }
+    let mut hints = Vec::with_capacity(2 * affinities.len());
+    for affinity in &affinities {
+        let weight = loop_weight(affinity.loop_depth) * if affinity.kind.is_some() { 2 } else { 1 };
+        hints.extend(forest.hint(affinity.to, affinity.from, weight));
+        hints.extend(forest.hint(affinity.from, affinity.to, weight));
+    }
+    Clusters {
+        hints: Groups::new(program.classes.len(), &hints),
+        members: forest.members,
+        is_dissolved: forest.is_dissolved,
+    }
+}
+
+/// A union-find forest, in which each member's offset counts from its parent.
+struct Forest<'a> {
+    program: &'a Program,
+    liveness: &'a mut Liveness,
+    members: PrimaryMap<VReg, Member>,
+    is_dissolved: Vec<bool>,
+}
+
+impl Forest<'_> {
+    /// Whether the affinity's operands now lie in the same dwords of one cluster.
+    fn try_join(&mut self, affinity: &Affinity) -> bool {
+        let (Some(mut wide), Some(mut narrow)) = (self.locate(affinity.to), self.locate(affinity.from)) else {
+            return false;
+        };
+        if wide.leader == narrow.leader {
+            return wide.offset == narrow.offset;
+        }
+        let classes = &self.program.classes;
+        if classes[wide.leader].dwords <= classes[narrow.leader].dwords {
+            std::mem::swap(&mut wide, &mut narrow);
+        }
+        let (wide_class, narrow_class) = (classes[wide.leader], classes[narrow.leader]);
+        let Some(offset) = wide.offset.checked_sub(narrow.offset) else { return false };
+        let facts = &self.liveness.regs;
+        let fits = wide_class.bank == narrow_class.bank
+            && facts[wide.leader].is_whole_wave == facts[narrow.leader].is_whole_wave
+            && offset + narrow_class.dwords <= wide_class.dwords
+            && u16::from(offset) % alignment(narrow_class.bank, narrow_class.dwords) == 0;
+        // A shorter encoding is not worth tying a chain of values to a tuple.
+        let is_worthwhile = affinity.kind.is_some() || wide_class.dwords == 1;
+        let liveness = &mut *self.liveness;
+        let cells = |liveness: &Liveness, dword| {
+            (liveness.cell(wide.leader, offset + dword), liveness.cell(narrow.leader, dword))
+        };
+        let interferes = |dword| {
+            let (one, other) = cells(liveness, dword);
+            interfere(&liveness.segments[one], &liveness.segments[other])
+        };
+        if !fits || !is_worthwhile || (0..narrow_class.dwords).any(interferes) {
+            return false;
+        }
+
+        for dword in 0..narrow_class.dwords {
+            let (into, from) = cells(liveness, dword);
+            let segments = std::mem::take(&mut liveness.segments[from]);
+            unite(&mut liveness.segments[into], segments);
+        }
+        let joined = liveness.regs[narrow.leader];
+        let facts = &mut liveness.regs[wide.leader];
+        facts.weight = facts.weight.saturating_add(joined.weight);
+        facts.wants_vcc |= joined.wants_vcc && wide_class == narrow_class;
+        self.members[narrow.leader] = Member { leader: wide.leader, offset };
+        self.is_dissolved[wide.leader.as_u32() as usize] = false;
+        self.is_dissolved[narrow.leader.as_u32() as usize] = false;
+        true
+    }
+
+    /// Where a virtual operand starts in its cluster.
+    fn locate(&mut self, reg: RegOperand) -> Option<Member> {
+        let Register::Virtual { vreg, offset } = reg.register else { return None };
+        let member = self.find(vreg);
+        Some(Member { offset: member.offset + offset, ..member })
+    }
+
+    fn find(&mut self, mut vreg: VReg) -> Member {
+        let mut offset = 0;
+        while self.members[vreg].leader != vreg {
+            // Path halving. A leader's own offset is 0.
+            let (member, parent) = (self.members[vreg], self.members[self.members[vreg].leader]);
+            self.members[vreg] = Member { leader: parent.leader, offset: member.offset + parent.offset };
+            offset += member.offset + parent.offset;
+            vreg = parent.leader;
+        }
+        Member { leader: vreg, offset }
+    }
+
+    /// The hint that would put `reg` in the registers of `other`.
+    fn hint(&mut self, reg: RegOperand, other: RegOperand, weight: u32) -> Option<(VReg, Hint)> {
+        let member = self.locate(reg)?;
+        let (bank, relative_to, number) = match other.register {
+            Register::Physical(first) => (bank_of(first), None, is_allocatable(first).then(|| first.number() as i16)?),
+            Register::Virtual { .. } => {
+                let other = self.locate(other)?;
+                (self.program.classes[other.leader].bank, Some(other.leader), i16::from(other.offset))
+            }
+        };
+        let hint = Hint { relative_to, number: number - i16::from(member.offset), weight };
+        (bank == self.program.classes[member.leader].bank).then_some((member.leader, hint))
+    }
+}
+
+/// Whether the two lists hold different values at some point.
+fn interfere(one: &[Segment], other: &[Segment]) -> bool {
+    let (short, mut long) = if one.len() <= other.len() { (one, other) } else { (other, one) };
+    short.iter().any(|segment| {
+        long = &long[long.partition_point(|it| it.end <= segment.start)..];
+        long.iter().take_while(|it| it.start < segment.end).any(|it| it.value != segment.value)
+    })
+}
+
+/// Adds `more`, which does not interfere. Only the segments from the first that `more` touches are moved.
+fn unite(segments: &mut Segments, mut more: Segments) {
+    if segments.len() < more.len() {
+        std::mem::swap(segments, &mut more);
+    }
+    let Some(first) = more.first() else { return };
+    let untouched = segments.partition_point(|it| it.end < first.start);
+    let (mut old, mut new) = (segments.len(), more.len());
+    segments.extend_from_slice(&more);
+    while new > 0 {
+        if old > untouched && segments[old - 1].start > more[new - 1].start {
+            segments[old + new - 1] = segments[old - 1];
+            old -= 1;
+        } else {
+            segments[old + new - 1] = more[new - 1];
+            new -= 1;
+        }
+    }
+    let mut last = untouched;
+    for index in untouched + 1..segments.len() {
+        let next = segments[index];
+        if next.start <= segments[last].end && next.value == segments[last].value {
+            segments[last].end = segments[last].end.max(next.end);
+        } else {
+            last += 1;
+            segments[last] = next;
+        }
+    }
+    segments.truncate(last + 1);
+}

@@ -1,0 +1,230 @@
+//! The instructions that move one dword between registers, lanes and scratch. None of them changes SCC.
+
+use gcnc_mir::{Bank, Frame, Function, Inst, InstFlags, MemorySpace, Operand, RegFlags, RegOperand};
+use gcnc_target::{Features, Flags, Modifiers, Opcode, Reg, Target, WaveSize};
+use smallvec::SmallVec;
+
+use crate::assign::Location;
+
+/// At most this fraction of a function's VGPRs holds spilled SGPRs.
+const LANE_VGPR_SHARE: u16 = 4;
+
+/// Where spill slots lie. Scalar ones are the lanes of VGPRs while those last, and then scratch, like vector ones.
+pub struct Storage {
+    target: Target,
+    base: Option<Reg>,
+    /// The offset from `base` of the first slot in scratch.
+    start: u32,
+    scalar_slots: u32,
+    /// The lanes for scalar slots. They follow `save_lanes`.
+    slot_lanes: u32,
+    /// The lanes in which the prologue saves SGPRs.
+    save_lanes: u32,
+    pub vector_slots: u32,
+    pub lane_vgprs: SmallVec<[Reg; 4]>,
+    /// The VGPR through which scalars reach scratch, and the SGPRs that hold EXEC meanwhile.
+    pub relay: Option<(Reg, Reg)>,
+    /// The VGPR that holds an offset too large for an instruction.
+    pub address: Option<Reg>,
+}
+
+impl Storage {
+    pub fn new(function: &Function, scalar_slots: u32, save_lanes: u32) -> Self {
+        let lanes = u32::from((function.budget.vgprs / LANE_VGPR_SHARE).max(1)) * function.target.wave.lanes();
+        Self {
+            target: function.target,
+            base: function.frame.base(function.convention),
+            start: function.frame.size.next_multiple_of(4),
+            scalar_slots,
+            slot_lanes: scalar_slots.min(lanes),
+            save_lanes,
+            vector_slots: 0,
+            lane_vgprs: SmallVec::new(),
+            relay: None,
+            address: None,
+        }
+    }
+
+    pub fn lane_vgpr_count(&self) -> u32 {
+        (self.save_lanes + self.slot_lanes).div_ceil(self.target.wave.lanes())
+    }
+
+    pub fn scalars_in_memory(&self) -> u32 {
+        self.scalar_slots - self.slot_lanes
+    }
+
+    /// The size of the frame with the slots.
+    pub fn end(&self) -> u32 {
+        self.start.saturating_add(4 * (self.scalars_in_memory() + self.vector_slots))
+    }
+
+    pub fn needs_address(&self) -> bool {
+        self.end() > self.start && !self.is_near(self.end() - 4)
+    }
+
+    pub fn is_near(&self, offset: u32) -> bool {
+        self.target.is_legal_offset(self.memory_opcodes().0, offset.into())
+    }
+
+    fn has_scratch_instructions(&self) -> bool {
+        self.target.has(Features::ARCHITECTED_SCRATCH)
+    }
+
+    /// What one byte of each lane adds to the stack pointer.
+    pub fn stack_scale(&self) -> u32 {
+        if self.has_scratch_instructions() { 1 } else { self.target.wave.lanes() }
+    }
+
+    /// The load and the store.
+    fn memory_opcodes(&self) -> (Opcode, Opcode) {
+        if self.has_scratch_instructions() {
+            (Opcode::ScratchLoadDword, Opcode::ScratchStoreDword)
+        } else {
+            (Opcode::BufferLoadDword, Opcode::BufferStoreDword)
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Load,
+    Store,
+}
+
+pub struct Emitter<'a> {
+    pub storage: &'a Storage,
+    pub insts: Vec<Inst>,
+    /// For every new instruction.
+    pub flags: InstFlags,
+    pub origin: u32,
+}
+
+pub fn read(reg: Reg) -> Operand {
+    RegOperand::phys(reg, 1).into()
+}
+
+pub fn write(reg: Reg) -> Operand {
+    RegOperand::phys(reg, 1).def().into()
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(storage: &'a Storage) -> Self {
+        Self { storage, insts: Vec::new(), flags: InstFlags::empty(), origin: 0 }
+    }
+
+    pub fn target(&self) -> &'a Target {
+        &self.storage.target
+    }
+
+    pub fn push<const N: usize>(&mut self, opcode: Opcode, operands: [Operand; N]) -> &mut Inst {
+        self.insts.push_mut(Inst { flags: self.flags, origin: self.origin, ..Inst::new(opcode, operands) })
+    }
+
+    /// Fills `to` from anywhere in its own bank, or a VGPR from an SGPR.
+    pub fn load(&mut self, to: Reg, from: Location) {
+        let mov = if to.is_vgpr() { Opcode::VMovB32 } else { Opcode::SMovB32 };
+        match from {
+            Location::Reg(from) => _ = self.push(mov, [write(to), read(from)]),
+            Location::Constant(bits) => _ = self.push(mov, [write(to), Operand::Imm(bits.into())]),
+            Location::Slot(bank, slot) => self.slot(Access::Load, to, bank, slot),
+        }
+    }
+
+    /// A constant's home needs no store.
+    pub fn store(&mut self, to: Location, from: Reg) {
+        match to {
+            Location::Reg(to) => self.load(to, Location::Reg(from)),
+            Location::Constant(_) => {}
+            Location::Slot(bank, slot) => self.slot(Access::Store, from, bank, slot),
+        }
+    }
+
+    pub fn swap_vgprs(&mut self, one: Reg, other: Reg) {
+        if self.target().supports(Opcode::VSwapB32) {
+            self.push(Opcode::VSwapB32, [write(one), write(other), read(other), read(one)]);
+        } else {
+            for (to, from) in [(one, other), (other, one), (one, other)] {
+                self.push(Opcode::VXorB32, [write(to), read(to), read(from)]);
+            }
+        }
+    }
+
+    /// Runs `body` with EXEC set to `lanes`, and kept in `saved` meanwhile.
+    pub fn under_mask(&mut self, lanes: i64, saved: Reg, body: impl FnOnce(&mut Self)) {
+        let wave = self.target().wave;
+        let mov = if wave == WaveSize::Wave32 { Opcode::SMovB32 } else { Opcode::SMovB64 };
+        let (exec, saved) = (RegOperand::from(wave.exec()), RegOperand::phys(saved, wave.dwords()));
+        let flags = self.flags;
+        self.flags |= InstFlags::WHOLE_WAVE;
+        self.push(mov, [saved.def().into(), exec.into()]);
+        self.push(mov, [exec.def().into(), Operand::Imm(lanes)]);
+        body(self);
+        self.push(mov, [exec.def().into(), saved.into()]);
+        self.flags = flags;
+    }
+
+    /// Moves an SGPR to or from the lane of this index, counted through all lane VGPRs.
+    pub fn lane(&mut self, access: Access, sgpr: Reg, index: u32) {
+        let lanes = self.target().wave.lanes();
+        self.lane_of(access, sgpr, self.storage.lane_vgprs[(index / lanes) as usize], index % lanes);
+    }
+
+    fn lane_of(&mut self, access: Access, sgpr: Reg, vgpr: Reg, lane: u32) {
+        let lane = Operand::Imm(lane.into());
+        let other_lanes = RegOperand::phys(vgpr, 1).with(RegFlags::UNDEF).into();
+        match access {
+            Access::Load => self.push(Opcode::VReadlaneB32, [write(sgpr), read(vgpr), lane]),
+            Access::Store => self.push(Opcode::VWritelaneB32, [write(vgpr), read(sgpr), lane, other_lanes]),
+        };
+    }
+
+    fn slot(&mut self, access: Access, reg: Reg, bank: Bank, slot: u32) {
+        let storage = self.storage;
+        match (bank, slot.checked_sub(storage.slot_lanes).zip(storage.relay)) {
+            (Bank::Vector, _) => self.scratch_slot(access, reg, storage.scalars_in_memory() + slot),
+            (Bank::Scalar, None) => self.lane(access, reg, storage.save_lanes + slot),
+            (Bank::Scalar, Some((slot, (relay, saved_exec)))) => self.under_mask(1, saved_exec, |emitter| {
+                if access == Access::Load {
+                    emitter.scratch_slot(access, relay, slot);
+                }
+                emitter.lane_of(access, reg, relay, 0);
+                if access == Access::Store {
+                    emitter.scratch_slot(access, relay, slot);
+                }
+            }),
+        }
+    }
+
+    fn scratch_slot(&mut self, access: Access, vgpr: Reg, slot: u32) {
+        let storage = self.storage;
+        let offset = storage.start.saturating_add(4 * slot);
+        match storage.address.filter(|_| !storage.is_near(offset)) {
+            Some(address) => {
+                self.load(address, Location::Constant(offset as i32));
+                self.memory(access, vgpr, storage.base, Some(address), 0);
+            }
+            None => self.memory(access, vgpr, storage.base, None, offset),
+        }
+    }
+
+    /// Accesses the dword of each lane at `base + address + offset`.
+    pub fn memory(&mut self, access: Access, vgpr: Reg, base: Option<Reg>, address: Option<Reg>, offset: u32) {
+        let (load, store) = self.storage.memory_opcodes();
+        let mut mods = Modifiers::with_offset(offset as i32);
+        let vector_address = address.map_or(Operand::Off, read);
+        let inst = if self.storage.has_scratch_instructions() {
+            let base = base.map_or(Operand::Off, read);
+            match access {
+                Access::Load => self.push(load, [write(vgpr), vector_address, base]),
+                Access::Store => self.push(store, [vector_address, read(vgpr), base]),
+            }
+        } else {
+            mods.flags.set(Flags::OFFEN, address.is_some());
+            let (opcode, data) = if access == Access::Load { (load, write(vgpr)) } else { (store, read(vgpr)) };
+            let descriptor = RegOperand::from(Frame::SCRATCH_DESCRIPTOR).into();
+            self.push(opcode, [data, vector_address, descriptor, base.map_or(Operand::Imm(0), read)])
+        };
+        inst.mods = mods;
+        inst.memory.space = MemorySpace::Scratch;
+    }
+}

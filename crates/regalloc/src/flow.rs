@@ -1,0 +1,110 @@
+//! The control-flow graph as liveness needs it, with blocks named by their place in the layout.
+
+use std::ops::Range;
+
+use cranelift_entity::{EntityRef, SecondaryMap, entity_impl};
+use gcnc_graph::Groups;
+use gcnc_mir::{Block, Function, InstFlags};
+
+use crate::occupancy::for_each_cover;
+
+/// A block's place in the layout.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position(u32);
+entity_impl!(Position);
+
+/// The block between the two sides of a divergent branch. Lanes that ran the first side pass on to `join`; only
+/// those that skipped it, from `branch`, take the other edge.
+#[derive(Clone, Copy)]
+pub struct Else {
+    pub branch: Position,
+    pub join: Position,
+}
+
+pub struct Flow {
+    /// In layout order.
+    pub predecessors: Groups<Position, Position>,
+    pub elses: Vec<Option<Else>>,
+    pub loop_depths: Vec<u8>,
+    /// A segment tree of maxima. The leaf of a loop header holds its last latch.
+    latches: Vec<Position>,
+}
+
+impl Flow {
+    pub fn new(function: &Function) -> Self {
+        let count = function.layout.len();
+        let mut positions: SecondaryMap<Block, Position> = SecondaryMap::with_capacity(function.blocks.len());
+        for (index, &block) in function.layout.iter().enumerate() {
+            positions[block] = Position::new(index);
+        }
+        let mut edges = Vec::with_capacity(2 * count);
+        let mut latches = vec![Position::default(); 2 * count];
+        for &block in &function.layout {
+            for &successor in &function.blocks[block].successors {
+                let (from, to) = (positions[block], positions[successor]);
+                edges.push((to, from));
+                if to <= from {
+                    latches[count + to.index()] = from;
+                }
+            }
+        }
+        for node in (1..count).rev() {
+            latches[node] = latches[2 * node].max(latches[2 * node + 1]);
+        }
+        let predecessors = Groups::new(count, &edges);
+        let elses =
+            function.layout.iter().map(|&block| find_else(function, block, &positions, &predecessors)).collect();
+        Self { predecessors, elses, loop_depths: loop_depths(&latches[count..]), latches }
+    }
+
+    /// The last block from which `user` can be reached without passing `definer`, or a later one.
+    pub fn last_reaching(&self, definer: Position, user: Position) -> Position {
+        let (mut searched, mut last) = (definer, user);
+        while searched < last {
+            let headers = searched.index() + 1..last.index() + 1;
+            (searched, last) = (last, last.max(self.last_latch(headers)));
+        }
+        last
+    }
+
+    fn last_latch(&self, headers: Range<usize>) -> Position {
+        let first_leaf = self.latches.len() / 2;
+        let mut last = Position::default();
+        for_each_cover(first_leaf + headers.start..first_leaf + headers.end, |node| {
+            last = last.max(self.latches[node])
+        });
+        last
+    }
+}
+
+fn find_else(
+    function: &Function,
+    block: Block,
+    positions: &SecondaryMap<Block, Position>,
+    predecessors: &Groups<Position, Position>,
+) -> Option<Else> {
+    let insts = &function.blocks[block].insts;
+    let closing = || insts.iter().rev().take_while(|inst| inst.is_terminator());
+    closing().find(|inst| inst.flags.contains(InstFlags::ENTERS_ELSE))?;
+    let skip = closing().find(|inst| inst.is(gcnc_target::Opcode::SCbranchExecz))?;
+    let join = skip.operands.iter().find_map(|operand| operand.block())?;
+    let saved =
+        insts.iter().find(|inst| inst.flags.contains(InstFlags::RESTORES_EXEC))?.uses().find_map(|reg| reg.vreg())?;
+    let branch = *predecessors[positions[block]].first()?;
+    let mut branch_insts = function.blocks[function.layout[branch.index()]].insts.iter().rev();
+    let saves_the_mask = branch_insts.any(|inst| inst.defs().any(|def| def.vreg() == Some(saved)));
+    saves_the_mask.then_some(Else { branch, join: positions[join] })
+}
+
+/// How many loops lie around each block, given the last latch of each header. The entry heads no loop.
+fn loop_depths(latches: &[Position]) -> Vec<u8> {
+    let mut open: Vec<Position> = Vec::new();
+    let depth_at = |(index, &latch): (usize, &Position)| {
+        while open.pop_if(|last| last.index() < index).is_some() {}
+        if latch != Position::default() {
+            open.push(latch);
+        }
+        u8::try_from(open.len()).unwrap_or(u8::MAX)
+    };
+    latches.iter().enumerate().map(depth_at).collect()
+}

@@ -1,0 +1,233 @@
+//! Adds the prologue and epilogues, and counts what the function uses.
+//!
+//! ```text
+//! store v40, v41 (all lanes) at s32 + ...      the frame, from the incoming stack pointer up:
+//! v_writelane v41, s30 ... s33                   stack arguments and variables
+//! s33 = s32                                      spill slots
+//! s32 += size                                    room to realign
+//! ...                                            saved VGPRs
+//! ```
+
+use gcnc_mir::{Bank, Frame, Function, Inst, Operand, Pseudo, RegOperand};
+use gcnc_target::{Implicit, Opcode, Reg, RegRange};
+
+use crate::Usage;
+use crate::assign::{Assignment, Location, stack_registers};
+use crate::convention::{callee_saved, clobbered_by};
+use crate::emit::{Access, Emitter, Storage, read, write};
+use crate::regset::{PerBank, RegSet};
+
+const STACK_ALIGN: u32 = 1 << Frame::STACK_ALIGN_LOG2;
+
+pub fn finish(function: &mut Function, assignment: &Assignment, uses_scratch: bool) -> Usage {
+    let mut touched = Touched::default();
+    function.insts().for_each(|inst| touched.add(function, inst));
+    let size = if function.convention.is_entry() {
+        start_stack(function, &assignment.storage)
+    } else {
+        let layout = Layout::new(function, assignment, &touched);
+        layout.add_epilogues(function, &mut touched);
+        layout.add_prologue(function, &mut touched);
+        layout.size
+    };
+    function.frame.size = size;
+
+    let all = |bank| touched.read[bank] | touched.written[bank] | touched.inputs[bank];
+    Usage {
+        sgprs: (all(Bank::Scalar) - RegRange::VCC.into()).height(),
+        vgprs: all(Bank::Vector).height(),
+        uses_vcc: !(all(Bank::Scalar) & RegRange::VCC.into()).is_empty(),
+        uses_scratch: if function.convention.is_entry() { uses_scratch } else { size > 0 || function.frame.has_calls },
+        scratch_bytes: size,
+        sgpr_spills: assignment.banks.scalar.homes.spill_count,
+        vgpr_spills: assignment.banks.vector.homes.spill_count,
+    }
+}
+
+/// The registers that a function's instructions name.
+#[derive(Default)]
+struct Touched {
+    inputs: PerBank<RegSet>,
+    read: PerBank<RegSet>,
+    written: PerBank<RegSet>,
+    /// By calls.
+    clobbered: PerBank<RegSet>,
+    results: PerBank<RegSet>,
+}
+
+impl Touched {
+    fn add(&mut self, function: &Function, inst: &Inst) {
+        let (defs, uses) = match inst.op {
+            gcnc_mir::Op::Pseudo(Pseudo::Entry) => (&mut self.inputs, &mut self.read),
+            _ => (&mut self.written, &mut self.read),
+        };
+        for reg in inst.regs() {
+            if let Some(range) = reg.physical() {
+                if reg.is_def() { defs.add(range) } else { uses.add(range) }
+            }
+        }
+        if (function.implicit_reads(inst) | function.implicit_writes(inst)).contains(Implicit::VCC) {
+            self.read.add(function.target.vcc());
+        }
+        if inst.is(Pseudo::Call) {
+            let clobbered = clobbered_by(inst);
+            self.clobbered.scalar |= clobbered.scalar;
+            self.read.add(Frame::RETURN_ADDRESS);
+        } else if inst.is(Pseudo::Return) {
+            inst.uses().skip(1).filter_map(RegOperand::physical).for_each(|range| self.results.add(range));
+        }
+    }
+}
+
+/// Fills in the value of an entry function's stack pointer, if it has one, and returns the size of its frame.
+fn start_stack(function: &mut Function, storage: &Storage) -> u32 {
+    if !function.frame.has_calls && !function.frame.is_dynamic {
+        return storage.end();
+    }
+    let size = storage.end().checked_next_multiple_of(STACK_ALIGN).unwrap_or(u32::MAX);
+    let insts = &mut function.blocks[function.layout[0]].insts;
+    let sets_pointer = |inst: &&mut Inst| inst.is(Opcode::SMovB32) && inst.operands[0] == write(Frame::STACK_POINTER);
+    if let Some(inst) = insts.iter_mut().find(sets_pointer) {
+        inst.operands[1] = Operand::Imm((size.wrapping_mul(storage.stack_scale()) as i32).into());
+    }
+    size
+}
+
+/// The frame of a callable function.
+struct Layout<'a> {
+    storage: &'a Storage,
+    sgprs: RegSet,
+    /// Saved in the active lanes.
+    vgprs: RegSet,
+    /// Saved in all lanes.
+    whole_wave: RegSet,
+    saves_start: u32,
+    size: u32,
+    /// The alignment of the frame, if it is above that of the stack.
+    realignment: Option<u32>,
+    has_frame_pointer: bool,
+    moves_stack_pointer: bool,
+}
+
+impl<'a> Layout<'a> {
+    fn new(function: &Function, assignment: &'a Assignment, touched: &Touched) -> Self {
+        let (frame, storage) = (function.frame, &assignment.storage);
+        let realignment = frame.is_realigned(function.convention).then(|| 1 << frame.align_log2.min(30));
+        let moves_stack_pointer = frame.base(function.convention) == Some(Frame::FRAME_POINTER);
+        let is_read = |reg: Reg| touched.read.scalar.contains(reg.number());
+        let has_frame_pointer =
+            moves_stack_pointer && (is_read(Frame::FRAME_POINTER) || frame.is_dynamic || realignment.is_some());
+        let mut sgprs = touched.written.scalar | touched.clobbered.scalar;
+        if has_frame_pointer {
+            sgprs |= RegSet::one(Frame::FRAME_POINTER.number());
+        }
+        if realignment.is_some() {
+            sgprs |= RegSet::one(Frame::BASE_POINTER.number());
+        }
+        let preserved = callee_saved(function.convention);
+        let sgprs = (sgprs & preserved.scalar) - touched.results.scalar;
+        let mut written = touched.written.vector - touched.results.vector;
+        let lane_vgprs = u32::from(sgprs.count()).div_ceil(function.target.wave.lanes());
+        storage.lane_vgprs.iter().take(lane_vgprs as usize).for_each(|vgpr| written |= RegSet::one(vgpr.number()));
+        let whole_wave = written & assignment.whole_wave;
+        let vgprs = (written & preserved.vector) - whole_wave;
+        let saves_start = storage.end().saturating_add(realignment.unwrap_or(0));
+        let end = saves_start.saturating_add(4 * u32::from((vgprs | whole_wave).count()));
+        let size = if moves_stack_pointer { end.checked_next_multiple_of(STACK_ALIGN).unwrap_or(end) } else { end };
+        Self {
+            storage,
+            sgprs,
+            vgprs,
+            whole_wave,
+            saves_start,
+            size,
+            realignment,
+            has_frame_pointer,
+            moves_stack_pointer,
+        }
+    }
+
+    fn add_prologue(&self, function: &mut Function, touched: &mut Touched) {
+        let (stack, frame) = (Frame::STACK_POINTER, Frame::FRAME_POINTER);
+        let mut emitter = Emitter::new(self.storage);
+        let entry = function.insts().next().filter(|inst| inst.is(Pseudo::Entry));
+        self.access_vgprs(&mut emitter, Access::Store, function, entry);
+        self.access_sgprs(&mut emitter, Access::Store);
+        if let Some(alignment) = self.realignment {
+            emitter.load(Frame::BASE_POINTER, Location::Reg(stack));
+            emitter.push(Opcode::SAddI32, [write(frame), read(stack), self.scaled(i64::from(alignment) - 1)]);
+            emitter.push(Opcode::SAndB32, [write(frame), read(frame), self.scaled(-i64::from(alignment))]);
+        } else if self.has_frame_pointer {
+            emitter.load(frame, Location::Reg(stack));
+        }
+        if self.moves_stack_pointer && self.size > 0 {
+            emitter.push(Opcode::SAddI32, [write(stack), read(stack), self.scaled(self.size.into())]);
+        }
+        emitter.insts.iter().for_each(|inst| touched.add(function, inst));
+        let position = usize::from(entry.is_some());
+        function.blocks[function.layout[0]].insts.splice(position..position, emitter.insts);
+    }
+
+    fn add_epilogues(&self, function: &mut Function, touched: &mut Touched) {
+        for position in 0..function.layout.len() {
+            let block = function.layout[position];
+            let leaves = |inst: &&Inst| inst.is(Pseudo::Return) || inst.is(Pseudo::TailCall);
+            let Some(exit) = function.blocks[block].insts.last().filter(leaves) else { continue };
+            let epilogue = self.epilogue(function, exit);
+            epilogue.iter().for_each(|inst| touched.add(function, inst));
+            let insts = &mut function.blocks[block].insts;
+            insts.splice(insts.len() - 1..insts.len() - 1, epilogue);
+        }
+    }
+
+    fn epilogue(&self, function: &Function, exit: &Inst) -> Vec<Inst> {
+        let stack = Frame::STACK_POINTER;
+        let mut emitter = Emitter::new(self.storage);
+        if self.realignment.is_some() {
+            emitter.load(stack, Location::Reg(Frame::BASE_POINTER));
+        } else if self.has_frame_pointer {
+            emitter.load(stack, Location::Reg(Frame::FRAME_POINTER));
+        } else if self.moves_stack_pointer && self.size > 0 {
+            emitter.push(Opcode::SAddI32, [write(stack), read(stack), self.scaled(-i64::from(self.size))]);
+        }
+        self.access_sgprs(&mut emitter, Access::Load);
+        self.access_vgprs(&mut emitter, Access::Load, function, Some(exit));
+        emitter.insts
+    }
+
+    fn scaled(&self, bytes: i64) -> Operand {
+        Operand::Imm(((bytes * i64::from(self.storage.stack_scale())) as i32).into())
+    }
+
+    fn access_sgprs(&self, emitter: &mut Emitter, access: Access) {
+        for (lane, number) in (0..).zip(self.sgprs.numbers()) {
+            emitter.lane(access, Reg::sgpr(number), lane);
+        }
+    }
+
+    /// VCC and SCC hold nothing at either end of a function, and nor do the caller-saved SGPRs that `edge` leaves out.
+    fn access_vgprs(&self, emitter: &mut Emitter, access: Access, function: &Function, edge: Option<&Inst>) {
+        if (self.vgprs | self.whole_wave).is_empty() {
+            return;
+        }
+        let (mut base, mut offset) = (Frame::STACK_POINTER, self.saves_start);
+        if !self.storage.is_near(self.size) {
+            let mut taken = callee_saved(function.convention);
+            edge.into_iter().flat_map(Inst::regs).filter_map(RegOperand::physical).for_each(|range| taken.add(range));
+            let free = RegSet::range(0..Reg::SGPRS) - taken.scalar - stack_registers(function, true);
+            (base, offset) = (free.first().map_or(Reg::M0, Reg::sgpr), 0);
+            emitter
+                .push(Opcode::SAddI32, [write(base), read(Frame::STACK_POINTER), self.scaled(self.saves_start.into())]);
+        }
+        let mut access_all = |emitter: &mut Emitter, vgprs: RegSet| {
+            for number in vgprs.numbers() {
+                emitter.memory(access, Reg::vgpr(number), Some(base), None, offset);
+                offset += 4;
+            }
+        };
+        access_all(emitter, self.vgprs);
+        if !self.whole_wave.is_empty() {
+            emitter.under_mask(-1, Reg::VCC_LO, |emitter| access_all(emitter, self.whole_wave));
+        }
+    }
+}

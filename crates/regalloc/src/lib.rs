@@ -1,0 +1,114 @@
+//! Register allocation, spills and stack frames. Internal to gcnc: no stable interface.
+//!
+//! [`allocate`] takes SSA MIR whose control flow has been lowered, and leaves only physical registers:
+//!
+//! 1. [`prepare`] turns the last special cases into ordinary constraints, and [`program`] turns every constraint into
+//!    a parallel move.
+//! 2. [`liveness`] finds where each dword is live, and [`coalesce`] joins the two ends of as many moves as it can.
+//! 3. [`assign`] gives each cluster registers, or else a home outside them. SGPRs go first, since they spill to VGPRs.
+//! 4. [`window`] has `regalloc2` split and allocate what did not fit.
+//! 5. [`rewrite`] writes the result out, and [`frame`] adds the prologue and epilogue.
+
+mod assign;
+mod coalesce;
+mod convention;
+mod emit;
+mod flow;
+mod frame;
+mod ion;
+mod liveness;
+mod moves;
+mod occupancy;
+mod place;
+mod prepare;
+mod program;
+mod regset;
+mod rewrite;
+mod scratch_setup;
+mod slots;
+mod spread;
+mod window;
+
+use gcnc_mir::{Bank, Function, Stage};
+
+use crate::assign::{Assignment, Reserves, Shortage};
+use crate::coalesce::Clusters;
+use crate::liveness::Liveness;
+use crate::program::Program;
+
+/// What an allocated function needs, apart from its callees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// One more than the highest numbered SGPR, so without VCC.
+    pub sgprs: u16,
+    pub vgprs: u16,
+    pub uses_vcc: bool,
+    /// Whether the function or a callee may touch scratch, so that an entry function has set it up.
+    pub uses_scratch: bool,
+    /// The frame, in bytes for each lane.
+    pub scratch_bytes: u32,
+    /// The dwords of each bank that were given a spill slot.
+    pub sgpr_spills: u32,
+    pub vgpr_spills: u32,
+}
+
+/// Why a function has no allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The fault of the input: inline assembly, or whole-wave code, can ask for more than there is.
+    #[error("more {} are needed at once than the function may use", match .0 { Bank::Scalar => "SGPRs", Bank::Vector => "VGPRs" })]
+    OutOfRegisters(Bank),
+    /// The fault of an earlier pass, or of MIR text.
+    #[error("registers cannot be allocated: {0}")]
+    Malformed(&'static str),
+}
+
+/// Replaces every virtual register, and every PHI, copy and tuple, with physical registers and real moves.
+///
+/// Every block must be reachable, and the layout must put each definition before its uses, other than PHIs.
+pub fn allocate(function: &mut Function) -> Result<Usage, Error> {
+    if function.stage != Stage::Ssa {
+        return Err(Error::Malformed("the function is not in SSA form"));
+    }
+    let mut reserves = Reserves { scratch: prepare::prepare(function), ..Reserves::default() };
+    loop {
+        if reserves.scratch {
+            scratch_setup::insert(function)?;
+        }
+        let analysis = Analysis::new(function)?;
+        let had_scratch = reserves.scratch;
+        while reserves.scratch == had_scratch {
+            match attempt(function, &analysis, reserves) {
+                Ok(usage) => return Ok(usage),
+                Err(shortage) => reserves.cover(shortage)?,
+            }
+        }
+    }
+}
+
+/// What is known about a function before any register is chosen.
+struct Analysis {
+    program: Program,
+    liveness: Liveness,
+    clusters: Clusters,
+}
+
+impl Analysis {
+    fn new(function: &Function) -> Result<Self, Error> {
+        let program = Program::new(function);
+        let mut liveness = Liveness::new(function, &program)?;
+        let clusters = coalesce::coalesce(&program, &mut liveness);
+        Ok(Self { program, liveness, clusters })
+    }
+}
+
+/// Changes the function only if `reserves` are enough. Most functions need none, and so take one attempt.
+fn attempt(function: &mut Function, analysis: &Analysis, reserves: Reserves) -> Result<Usage, Shortage> {
+    let assignment = Assignment::new(function, analysis, reserves)?;
+    let blocks = rewrite::rewrite(function, analysis, &assignment)?;
+    for (span, insts) in analysis.program.spans.iter().zip(blocks) {
+        function.blocks[span.block].insts = insts;
+    }
+    function.stage = Stage::Allocated;
+    Ok(frame::finish(function, &assignment, reserves.scratch))
+}

@@ -1,0 +1,442 @@
+//! Where each dword of each virtual register is live, and which value it holds there.
+//!
+//! One walk over the [`Program`] settles everything that stays within a block, and gathers what later phases ask about
+//! each register. [`crate::spread`] then follows the other uses back to their definitions.
+
+use std::ops::Range;
+
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use gcnc_mir::{Bank, Function, Inst, Op, Operand, Pseudo, RegFlags, RegOperand, Register, VReg};
+use gcnc_target::{Implicit, Opcode, Reg, RegRange, Unit, ValueType};
+use smallvec::SmallVec;
+
+use crate::Error;
+use crate::convention;
+use crate::flow::{Flow, Position};
+use crate::program::{Move, MoveKind, Point, Program, Step, constrained, reads_across_lanes, writes_inactive_lanes};
+use crate::regset::{PerBank, RegSet, bank_of, is_allocatable};
+use crate::spread::{DistantUse, spread};
+
+/// One dword of a virtual register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cell(u32);
+entity_impl!(Cell);
+
+/// What a cell holds. A move within a bank passes its source's value on, so both may share a register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Value(u32);
+entity_impl!(Value);
+
+impl Value {
+    /// Needs no register.
+    pub const UNDEFINED: Value = Value(0);
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ValueFacts {
+    pub constant: Option<i32>,
+    pub is_read_across_lanes: bool,
+}
+
+/// The points from `start` up to but without `end`: a value lives until just before its last reader finishes.
+#[derive(Clone, Copy)]
+pub struct Segment {
+    pub start: Point,
+    pub end: Point,
+    pub value: Value,
+}
+
+impl Segment {
+    pub fn points(self) -> Range<Point> {
+        self.start..self.end
+    }
+}
+
+/// In order, and without overlap.
+pub type Segments = SmallVec<[Segment; 2]>;
+
+#[derive(Clone, Copy)]
+pub struct Definition {
+    pub block: Position,
+    /// Reaches the last use within the block.
+    pub segment: Segment,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct RegFacts {
+    first_cell: u32,
+    /// Its reads and writes, weighted by loop depth.
+    pub weight: u32,
+    /// Written in lanes that are switched off.
+    pub is_whole_wave: bool,
+    /// Some vector instruction has a shorter form if this lane mask is in VCC.
+    pub wants_vcc: bool,
+    /// The result of moving a constant.
+    pub is_constant: bool,
+    /// Read by an instruction, and not only by moves.
+    pub has_reader: bool,
+}
+
+/// Two operands that save a move, or allow a shorter encoding, if they get the same registers.
+#[derive(Clone, Copy)]
+pub struct Affinity {
+    pub to: RegOperand,
+    pub from: RegOperand,
+    /// `None` between the result of a multiply-add and its addend.
+    pub kind: Option<MoveKind>,
+    pub loop_depth: u8,
+}
+
+pub struct Liveness {
+    pub regs: PrimaryMap<VReg, RegFacts>,
+    pub values: PrimaryMap<Value, ValueFacts>,
+    pub definitions: PrimaryMap<Cell, Definition>,
+    /// Coalescing gathers the segments of a cluster in the cells of its leader.
+    pub segments: PrimaryMap<Cell, Segments>,
+    pub affinities: Vec<Affinity>,
+    /// Where physical registers are taken by fixed operands and clobbers.
+    pub reservations: PerBank<Vec<(Range<Point>, RegSet)>>,
+    /// The physical registers that instructions name.
+    pub named: PerBank<RegSet>,
+    /// The SGPRs that fixed operands and clobbers change.
+    pub overwritten_sgprs: RegSet,
+}
+
+impl Liveness {
+    pub fn new(function: &Function, program: &Program) -> Result<Self, Error> {
+        let flow = (program.spans.len() > 1).then(|| Flow::new(function));
+        let mut scan = Scan::new(function, program);
+        for (index, span) in program.spans.iter().enumerate() {
+            (scan.block, scan.block_points) = (Position::new(index), span.points.clone());
+            scan.loop_depth = flow.as_ref().map_or(0, |flow| flow.loop_depths[index]);
+            let insts = &function.blocks[span.block].insts;
+            for point in span.points.clone() {
+                scan.point = point;
+                match &program.steps[point as usize] {
+                    Step::Label => {}
+                    Step::Inst(index) => scan.inst(&insts[*index as usize]),
+                    Step::Moves { moves, whole_wave } => scan.moves(program.moves(moves), *whole_wave)?,
+                }
+            }
+        }
+        let Scan { mut liveness, distant_uses, .. } = scan;
+        for (cell, &Definition { segment, .. }) in &liveness.definitions {
+            if segment.start < segment.end && segment.value != Value::UNDEFINED {
+                liveness.segments[cell].push(segment);
+            }
+        }
+        if let Some(flow) = flow {
+            spread(&mut liveness, program, &flow, &distant_uses)?;
+        }
+        Ok(liveness)
+    }
+
+    pub fn cell(&self, vreg: VReg, offset: u8) -> Cell {
+        Cell(self.regs[vreg].first_cell + u32::from(offset))
+    }
+
+    /// The cells of a virtual operand. A physical one has none.
+    pub fn cells(&self, reg: RegOperand) -> impl Iterator<Item = Cell> + use<> {
+        let cells = match reg.register {
+            Register::Virtual { vreg, offset } => {
+                let first = self.cell(vreg, offset).0;
+                first..first + u32::from(reg.dwords)
+            }
+            Register::Physical(_) => 0..0,
+        };
+        cells.map(Cell)
+    }
+
+    pub fn value(&self, cell: Cell) -> Value {
+        self.definitions[cell].segment.value
+    }
+
+    /// Whether the cell's definition gives it a value that something reads, or that needs a register regardless.
+    pub fn is_live(&self, cell: Cell) -> bool {
+        let segment = self.definitions[cell].segment;
+        segment.start < segment.end && segment.value != Value::UNDEFINED
+    }
+
+    /// Whether the operand is virtual, and no dword of it has a value.
+    pub fn is_undefined(&self, reg: RegOperand) -> bool {
+        reg.vreg().is_some()
+            && (reg.flags.contains(RegFlags::UNDEF) || self.cells(reg).all(|cell| self.value(cell) == Value::UNDEFINED))
+    }
+}
+
+struct Scan<'a> {
+    function: &'a Function,
+    program: &'a Program,
+    liveness: Liveness,
+    distant_uses: Vec<(Cell, DistantUse)>,
+    /// The point at which each physical register was last written.
+    last_writes: [Point; Reg::COUNT],
+    block: Position,
+    block_points: Range<Point>,
+    loop_depth: u8,
+    point: Point,
+}
+
+impl<'a> Scan<'a> {
+    fn new(function: &'a Function, program: &'a Program) -> Self {
+        let mut cell_count = 0;
+        let number_cells = |class: &gcnc_mir::RegClass| {
+            cell_count += u32::from(class.dwords);
+            RegFacts { first_cell: cell_count - u32::from(class.dwords), ..RegFacts::default() }
+        };
+        let regs = program.classes.values().map(number_cells).collect();
+        let cell_count = cell_count as usize;
+        let segment = Segment { start: 0, end: 0, value: Value::UNDEFINED };
+        let mut values = PrimaryMap::with_capacity(cell_count + 1);
+        values.push(ValueFacts::default());
+        let liveness = Liveness {
+            regs,
+            values,
+            definitions: vec![Definition { block: Position::default(), segment }; cell_count].into(),
+            segments: std::iter::repeat_with(Segments::new).take(cell_count).collect(),
+            affinities: Vec::with_capacity(program.moves.len()),
+            reservations: PerBank::default(),
+            named: PerBank::default(),
+            overwritten_sgprs: RegSet::EMPTY,
+        };
+        Self {
+            function,
+            program,
+            liveness,
+            distant_uses: Vec::new(),
+            last_writes: [0; Reg::COUNT],
+            block: Position::default(),
+            block_points: 0..0,
+            loop_depth: 0,
+            point: 0,
+        }
+    }
+
+    fn inst(&mut self, inst: &Inst) {
+        let tied = self.function.tied_operands(inst);
+        let late = self.function.late_sources(inst);
+        let across_lanes = reads_across_lanes(inst);
+        for (index, operand) in inst.operands.iter().enumerate() {
+            let Some(reg) = operand.reg().filter(|reg| !reg.is_def()) else { continue };
+            if across_lanes {
+                for cell in self.liveness.cells(reg) {
+                    let value = self.liveness.value(cell);
+                    self.liveness.values[value].is_read_across_lanes = true;
+                }
+            }
+            let is_moved_or_unread =
+                tied.iter().any(|pair| pair.1 == index) || reg.flags.contains(RegFlags::UNDEF) && reg.fixed.is_none();
+            if is_moved_or_unread {
+                continue;
+            }
+            let reg = constrained(reg);
+            self.read(reg, self.point + Point::from(late.includes(self.function, inst, index)));
+            if let Some(vreg) = reg.vreg() {
+                self.liveness.regs[vreg].has_reader = true;
+            }
+        }
+        match inst.op {
+            Op::Machine(opcode) => self.machine_inst(opcode, inst),
+            Op::Pseudo(Pseudo::Call) => {
+                let clobbered = convention::clobbered_by(inst);
+                self.liveness.overwritten_sgprs |= clobbered.scalar;
+                for bank in [Bank::Scalar, Bank::Vector] {
+                    self.liveness.reservations[bank].push((self.point..self.point + 1, clobbered[bank]));
+                }
+            }
+            Op::Pseudo(_) => {}
+        }
+        let constant = moved_constant(inst);
+        for def in inst.defs().map(constrained) {
+            self.write(def, writes_inactive_lanes(inst));
+            for (index, cell) in self.liveness.cells(def).enumerate() {
+                let value = self.new_value(constant.map(|bits| constant_dword(bits, index)));
+                self.define(cell, self.point..self.point + 1, value);
+            }
+            if let Some(vreg) = def.vreg() {
+                self.liveness.regs[vreg].is_constant = constant.is_some();
+            }
+        }
+    }
+
+    fn machine_inst(&mut self, opcode: Opcode, inst: &Inst) {
+        let info = opcode.info();
+        let vcc = self.function.target.vcc();
+        if info.reads.contains(Implicit::VCC) {
+            self.read(vcc.into(), self.point);
+        }
+        if info.writes.contains(Implicit::VCC) {
+            self.write(vcc.into(), false);
+        }
+        if info.unit() != Unit::Valu {
+            return;
+        }
+        for (operand, role) in inst.operands.iter().zip(info.defs.iter().chain(info.uses)) {
+            if let (ValueType::LaneMask, Some(vreg)) = (role.ty, operand.reg().and_then(RegOperand::vreg)) {
+                self.liveness.regs[vreg].wants_vcc = true;
+            }
+        }
+        if let (Opcode::VFmaF32 | Opcode::VMadF32 | Opcode::VFmaF16, [Operand::Reg(to), _, _, Operand::Reg(from)]) =
+            (opcode, inst.operands.as_slice())
+        {
+            self.liveness.affinities.push(Affinity { to: *to, from: *from, kind: None, loop_depth: self.loop_depth });
+        }
+    }
+
+    fn moves(&mut self, moves: &[Move], whole_wave: bool) -> Result<(), Error> {
+        for it in moves {
+            let Some(from) = it.from.reg().filter(|from| !from.flags.contains(RegFlags::UNDEF)) else { continue };
+            if (self.bank(it.to), self.bank(from)) == (Bank::Scalar, Bank::Vector) {
+                return Err(Error::Malformed("a VGPR is copied to an SGPR"));
+            }
+            if it.kind == MoveKind::FromWeb {
+                self.open_web(from);
+            } else {
+                self.read(from, self.point);
+            }
+            let affinity = Affinity { to: it.to, from, kind: Some(it.kind), loop_depth: self.loop_depth };
+            self.liveness.affinities.push(affinity);
+        }
+        for it in moves {
+            self.write(it.to, whole_wave);
+            for (index, cell) in self.liveness.cells(it.to).enumerate() {
+                let value = self.moved_value(it, index);
+                let end = match it.kind {
+                    MoveKind::Tied => self.point + 1,
+                    MoveKind::ToWeb => self.block_points.end,
+                    MoveKind::FromWeb | MoveKind::Plain => {
+                        self.define(cell, self.point..self.point, value);
+                        continue;
+                    }
+                };
+                let segments = &mut self.liveness.segments[cell];
+                if value != Value::UNDEFINED && segments.last().is_none_or(|last| last.end <= self.point) {
+                    segments.push(Segment { start: self.point, end, value });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a web a value from the top of the block to here, in each dword that an earlier block has written.
+    /// A loop's latch comes later, but may write any.
+    fn open_web(&mut self, web: RegOperand) {
+        for cell in self.liveness.cells(web) {
+            if self.loop_depth > 0 || !self.liveness.segments[cell].is_empty() {
+                let value = self.new_value(None);
+                self.liveness.segments[cell].push(Segment { start: self.block_points.start, end: self.point, value });
+                self.define(cell, self.point..self.point, value);
+            }
+        }
+    }
+
+    /// The value that a move leaves in dword `index` of its destination.
+    fn moved_value(&mut self, it: &Move, index: usize) -> Value {
+        match it.from {
+            Operand::Reg(from) if from.flags.contains(RegFlags::UNDEF) => Value::UNDEFINED,
+            Operand::Reg(from) => match self.liveness.cells(from).nth(index).map(|cell| self.liveness.value(cell)) {
+                Some(value) if value == Value::UNDEFINED || self.bank(from) == self.bank(it.to) => value,
+                value => self.new_value(value.and_then(|value| self.liveness.values[value].constant)),
+            },
+            Operand::Imm(bits) => self.new_value(Some(constant_dword(bits, index))),
+            _ => Value::UNDEFINED,
+        }
+    }
+
+    /// Keeps `reg` live up to `end`.
+    fn read(&mut self, reg: RegOperand, end: Point) {
+        if let Some(range) = reg.physical() {
+            if is_allocatable(range.first) {
+                let written = range.regs().map(|reg| self.last_writes[reg.index()]).min().unwrap_or(0);
+                self.reserve(range, written.max(self.block_points.start)..end);
+            }
+            return;
+        }
+        self.weigh(reg);
+        for cell in self.liveness.cells(reg) {
+            let definition = &mut self.liveness.definitions[cell];
+            if definition.block == self.block {
+                definition.segment.end = definition.segment.end.max(end);
+            } else if definition.segment.value != Value::UNDEFINED {
+                self.distant_uses.push((cell, DistantUse { block: self.block, end }));
+            }
+        }
+    }
+
+    fn write(&mut self, reg: RegOperand, whole_wave: bool) {
+        self.weigh(reg);
+        match reg.register {
+            Register::Virtual { vreg, .. } => {
+                self.liveness.regs[vreg].is_whole_wave |= whole_wave && self.program.classes[vreg].bank == Bank::Vector;
+            }
+            Register::Physical(first) if is_allocatable(first) => {
+                let range = RegRange::new(first, reg.dwords);
+                range.regs().for_each(|reg| self.last_writes[reg.index()] = self.point);
+                self.reserve(range, self.point..self.point + 1);
+                if !first.is_vgpr() {
+                    self.liveness.overwritten_sgprs |= range.into();
+                }
+            }
+            Register::Physical(_) => {}
+        }
+    }
+
+    fn reserve(&mut self, range: RegRange, points: Range<Point>) {
+        let (bank, registers) = (bank_of(range.first), RegSet::from(range));
+        self.liveness.named[bank] |= registers;
+        match self.liveness.reservations[bank].last_mut() {
+            Some(last) if last.0 == points => last.1 |= registers,
+            _ if points.is_empty() => {}
+            _ => self.liveness.reservations[bank].push((points, registers)),
+        }
+    }
+
+    fn weigh(&mut self, reg: RegOperand) {
+        if let Some(vreg) = reg.vreg() {
+            let weight = &mut self.liveness.regs[vreg].weight;
+            *weight = weight.saturating_add(loop_weight(self.loop_depth));
+        }
+    }
+
+    fn new_value(&mut self, constant: Option<i32>) -> Value {
+        self.liveness.values.push(ValueFacts { constant, is_read_across_lanes: false })
+    }
+
+    fn define(&mut self, cell: Cell, points: Range<Point>, value: Value) {
+        let segment = Segment { start: points.start, end: points.end, value };
+        self.liveness.definitions[cell] = Definition { block: self.block, segment };
+    }
+
+    fn bank(&self, reg: RegOperand) -> Bank {
+        match reg.register {
+            Register::Virtual { vreg, .. } => self.program.classes[vreg].bank,
+            Register::Physical(first) => bank_of(first),
+        }
+    }
+}
+
+/// How much more often than the entry block a block this deep in loops is taken to run.
+pub fn loop_weight(depth: u8) -> u32 {
+    1 << (3 * depth.min(5))
+}
+
+/// The constant that a plain move puts in a virtual register, and that can be made again wherever it is needed.
+pub fn moved_constant(inst: &Inst) -> Option<i64> {
+    match (inst.op, inst.operands.as_slice()) {
+        (
+            Op::Machine(Opcode::VMovB32 | Opcode::SMovB32 | Opcode::SMovB64),
+            [Operand::Reg(result), Operand::Imm(bits)],
+        ) if result.vreg().is_some()
+            && result.fixed.is_none()
+            && inst.flags.is_empty()
+            && inst.mods == Default::default() =>
+        {
+            Some(*bits)
+        }
+        _ => None,
+    }
+}
+
+pub fn constant_dword(bits: i64, index: usize) -> i32 {
+    (bits >> (32 * index).min(63)) as i32
+}

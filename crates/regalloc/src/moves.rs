@@ -1,0 +1,171 @@
+//! Orders a parallel move, so that nothing is overwritten before it is read.
+//!
+//! ```text
+//! v0, v1, v2 <- v1, v0, v0        v_mov_b32 v2, v0
+//!                                 v_swap_b32 v0, v1
+//! ```
+
+use gcnc_mir::{Bank, Operand, RegOperand};
+use gcnc_target::{Opcode, Reg, ValueType};
+
+use crate::assign::{Location, Shortage};
+use crate::emit::Emitter;
+use crate::regset::{PerBank, RegSet, bank_of, register};
+
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub to: Location,
+    pub from: Location,
+}
+
+/// Scratch space that is kept between parallel moves.
+#[derive(Default)]
+pub struct Sequencer {
+    /// With no two alike in `to`, and none that has the same two ends.
+    pub transfers: Vec<Transfer>,
+    /// How many of the transfers that are yet to be made read each one's destination. `DONE` once it is made.
+    readers: Vec<u32>,
+    ready: Vec<usize>,
+}
+
+const DONE: u32 = u32::MAX;
+
+impl Sequencer {
+    /// Emits and clears the transfers. `free` gives the registers that hold nothing before, during or after them.
+    pub fn emit(&mut self, emitter: &mut Emitter, free: impl Fn() -> PerBank<RegSet>) -> Result<(), Shortage> {
+        self.transfers.sort_unstable_by_key(|it| it.to);
+        self.transfers.dedup_by_key(|it| it.to);
+        self.readers.clear();
+        self.readers.resize(self.transfers.len(), 0);
+        for transfer in &self.transfers {
+            if let Some(writer) = self.writer_of(transfer.from) {
+                self.readers[writer] += 1;
+            }
+        }
+        let mut mover = Mover { start: emitter.insts.len(), emitter, free: &free };
+        self.ready.extend((0..self.transfers.len()).rev().filter(|&index| self.readers[index] == 0));
+        while let Some(index) = self.ready.pop() {
+            mover.transfer(self.transfers[index])?;
+            self.readers[index] = DONE;
+            if let Some(writer) = self.writer_of(self.transfers[index].from) {
+                self.readers[writer] -= 1;
+                if self.readers[writer] == 0 {
+                    self.ready.push(writer);
+                }
+            }
+        }
+        for index in 0..self.transfers.len() {
+            if self.readers[index] != DONE {
+                self.rotate(index, &mut mover)?;
+            }
+        }
+        self.transfers.clear();
+        Ok(())
+    }
+
+    fn writer_of(&self, location: Location) -> Option<usize> {
+        self.transfers.binary_search_by_key(&location, |it| it.to).ok()
+    }
+
+    /// Makes the transfers of the cycle through `first`. A cycle stays within one bank.
+    fn rotate(&mut self, first: usize, mover: &mut Mover) -> Result<(), Shortage> {
+        let mut next = Some(first);
+        while let Some(index) = next.filter(|&index| self.readers[index] != DONE) {
+            self.readers[index] = DONE;
+            self.ready.push(index);
+            next = self.writer_of(self.transfers[index].from);
+        }
+        let last = self.transfers[self.ready.pop().unwrap_or(first)];
+        let cycle = self.ready.iter().map(|&index| self.transfers[index]);
+        let vgprs = |it: Transfer| match (it.to, it.from) {
+            (Location::Reg(to), Location::Reg(from)) if to.is_vgpr() => Some((to, from)),
+            _ => None,
+        };
+        if cycle.clone().all(|it| vgprs(it).is_some()) {
+            cycle.filter_map(vgprs).for_each(|(to, from)| mover.emitter.swap_vgprs(to, from));
+        } else {
+            let bank = bank_of_location(last.to);
+            let held = Location::Reg(register(bank, (mover.free)()[bank].last().ok_or(Shortage::Window(bank))?));
+            let spans_slots =
+                cycle.clone().any(|it| matches!((it.to, it.from), (Location::Slot(..), Location::Slot(..))));
+            if spans_slots && (mover.free)()[bank].count() < 2 {
+                return Err(Shortage::Window(bank));
+            }
+            mover.transfer(Transfer { to: held, from: last.from })?;
+            for transfer in cycle {
+                mover.transfer(transfer)?;
+            }
+            mover.transfer(Transfer { to: last.to, from: held })?;
+        }
+        self.ready.clear();
+        Ok(())
+    }
+}
+
+fn bank_of_location(location: Location) -> Bank {
+    match location {
+        Location::Reg(reg) => bank_of(reg),
+        Location::Slot(bank, _) => bank,
+        Location::Constant(_) => Bank::Scalar,
+    }
+}
+
+struct Mover<'a, 'b> {
+    emitter: &'a mut Emitter<'b>,
+    /// The index of the first instruction of this parallel move.
+    start: usize,
+    free: &'a dyn Fn() -> PerBank<RegSet>,
+}
+
+impl Mover<'_, '_> {
+    fn transfer(&mut self, Transfer { to, from }: Transfer) -> Result<(), Shortage> {
+        let bank = bank_of_location(to);
+        match (to, from) {
+            (_, Location::Slot(Bank::Scalar, _)) if bank == Bank::Vector => self.through(Bank::Scalar, to, from)?,
+            (Location::Reg(to), _) if bank == Bank::Scalar && self.widen_last_move(to, from) => {}
+            (Location::Reg(to), _) => self.emitter.load(to, from),
+            (_, Location::Reg(from)) if bank_of(from) == bank => self.emitter.store(to, from),
+            _ => self.through(bank, to, from)?,
+        }
+        Ok(())
+    }
+
+    /// Takes the lowest free register, as a cycle takes the highest.
+    fn through(&mut self, bank: Bank, to: Location, from: Location) -> Result<(), Shortage> {
+        let temporary = register(bank, (self.free)()[bank].first().ok_or(Shortage::Window(bank))?);
+        self.emitter.load(temporary, from);
+        self.transfer(Transfer { to, from: Location::Reg(temporary) })
+    }
+
+    /// Turns the `s_mov_b32` just before into an `s_mov_b64` that makes this transfer too, if one can.
+    fn widen_last_move(&mut self, to: Reg, from: Location) -> bool {
+        let target = self.emitter.target();
+        let Some(last) = self.emitter.insts[self.start..].last_mut().filter(|it| it.is(Opcode::SMovB32)) else {
+            return false;
+        };
+        let single = |operand: Operand| operand.reg().and_then(RegOperand::physical).map(|range| range.first);
+        let pair_of = |reg: Reg| RegOperand::phys(Reg::from_index(reg.index() & !1), 2);
+        let is_partner = |operand: Operand, reg: Reg| single(operand).is_some_and(|it| it.index() == reg.index() ^ 1);
+        let source = match (last.operands[1], from) {
+            _ if !is_partner(last.operands[0], to) || to > Reg::VCC_HI => return false,
+            (other, Location::Reg(from))
+                if is_partner(other, from) && from <= Reg::VCC_HI && from.index() % 2 == to.index() % 2 =>
+            {
+                pair_of(from).into()
+            }
+            (Operand::Imm(other), Location::Constant(bits)) => {
+                let (low, high) =
+                    if to.index().is_multiple_of(2) { (bits.into(), other) } else { (other, bits.into()) };
+                let bits = high << 32 | low & 0xffff_ffff;
+                if !target.is_inline_constant(bits, ValueType::B64) && !(0..=i32::MAX.into()).contains(&bits) {
+                    return false;
+                }
+                Operand::Imm(bits)
+            }
+            _ => return false,
+        };
+        last.op = Opcode::SMovB64.into();
+        last.operands.copy_from_slice(&[pair_of(to).def().into(), source]);
+        true
+    }
+}

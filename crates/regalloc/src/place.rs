@@ -1,0 +1,219 @@
+//! First-fit placement: gives each cluster of one bank the lowest registers that are free wherever it is live.
+
+use std::cmp::Reverse;
+
+use cranelift_entity::EntityRef;
+use gcnc_mir::{Bank, RegOperand, VReg};
+
+use crate::Analysis;
+use crate::liveness::Segment;
+use crate::occupancy::Occupancy;
+use crate::program::Point;
+use crate::regset::{Number, RegSet, alignment};
+
+/// A cluster that needs registers.
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub leader: VReg,
+    pub dwords: u8,
+    pub start: Point,
+    /// The length of all its segments together.
+    pub size: u32,
+}
+
+/// The clusters of a bank, and the most of their dwords that are live at once.
+pub struct Demand {
+    pub ordinary: Vec<Candidate>,
+    pub whole_wave: Vec<Candidate>,
+    pub pressure: u16,
+}
+
+impl Demand {
+    pub fn new(analysis: &Analysis, bank: Bank) -> Self {
+        let Analysis { program, liveness, clusters } = analysis;
+        let mut changes = vec![0i32; program.steps.len() + 2];
+        let mut demand =
+            Demand { ordinary: Vec::with_capacity(program.classes.len()), whole_wave: vec![], pressure: 0 };
+        for (leader, class) in &program.classes {
+            if class.bank != bank || clusters.members[leader].leader != leader {
+                continue;
+            }
+            let mut candidate = Candidate { leader, dwords: class.dwords, start: Point::MAX, size: 0 };
+            for (_, segment) in analysis.segments(leader) {
+                changes[segment.start as usize] += 1;
+                changes[segment.end as usize] -= 1;
+                candidate.start = candidate.start.min(segment.start);
+                candidate.size = candidate.size.saturating_add(segment.end - segment.start);
+            }
+            match candidate.size {
+                0 => {}
+                _ if liveness.regs[leader].is_whole_wave => demand.whole_wave.push(candidate),
+                _ => demand.ordinary.push(candidate),
+            }
+        }
+        let mut live = 0;
+        for change in changes {
+            live += change;
+            demand.pressure = demand.pressure.max(u16::try_from(live).unwrap_or(u16::MAX));
+        }
+        demand
+    }
+}
+
+impl Analysis {
+    /// The segments of a cluster, each with the dword that it lies in.
+    pub fn segments(&self, leader: VReg) -> impl Iterator<Item = (u8, Segment)> {
+        let cells = self.liveness.cells(RegOperand::virt(leader, self.program.classes[leader].dwords));
+        (0..).zip(cells).flat_map(|(dword, cell)| self.liveness.segments[cell].iter().map(move |&it| (dword, it)))
+    }
+
+    /// The registers that fixed operands and clobbers take.
+    pub fn fixed_occupancy(&self, bank: Bank) -> Occupancy {
+        let mut occupancy = Occupancy::new(self.program.steps.len() + 1);
+        for (points, registers) in &self.liveness.reservations[bank] {
+            occupancy.take(points.clone(), *registers);
+        }
+        occupancy
+    }
+}
+
+/// The order in which clusters choose.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    /// Widest, then largest.
+    Size,
+    /// Widest, then earliest, which is optimal for unbroken ranges of one dword.
+    Start,
+    /// Those that would cost most to spill, for the room that they take.
+    SpillCost,
+}
+
+pub struct Placement<'a> {
+    analysis: &'a Analysis,
+    bank: Bank,
+    pub occupancy: Occupancy,
+    /// The first register of each cluster, by leader.
+    pub firsts: Vec<Option<Number>>,
+    pub used: RegSet,
+    pub overflow: Vec<Candidate>,
+    /// Registers that the prologue would have to save.
+    costly: RegSet,
+    /// A hint may reach up to here, since the function needs as many registers anyway.
+    least_height: u16,
+}
+
+impl<'a> Placement<'a> {
+    pub fn new(analysis: &'a Analysis, bank: Bank, costly: RegSet, pressure: u16) -> Self {
+        Self {
+            analysis,
+            bank,
+            occupancy: analysis.fixed_occupancy(bank),
+            firsts: vec![None; analysis.program.classes.len()],
+            used: RegSet::EMPTY,
+            overflow: Vec::new(),
+            costly,
+            least_height: pressure,
+        }
+    }
+
+    /// Gives VCC to as many of the lane masks that want it as it can, shortest first.
+    pub fn place_in_vcc(&mut self, candidates: &[Candidate], vcc: RegSet) {
+        let wants_vcc =
+            |it: &&Candidate| self.analysis.liveness.regs[it.leader].wants_vcc && u16::from(it.dwords) == vcc.count();
+        let mut masks: Vec<_> = candidates.iter().filter(wants_vcc).copied().collect();
+        masks.sort_by_key(|it| it.size);
+        for mask in masks {
+            if let Some(first) = self.free_starts(mask, vcc).first() {
+                self.take(mask, first);
+            }
+        }
+        self.used = self.used - vcc;
+    }
+
+    /// Places the candidates that have no registers yet. Those that find none go to `overflow`.
+    pub fn place(&mut self, candidates: &mut [Candidate], allowed: RegSet, order: Order) {
+        match order {
+            Order::Size => candidates.sort_by_key(|it| (Reverse(it.dwords), Reverse(it.size))),
+            Order::Start => candidates.sort_by_key(|it| (Reverse(it.dwords), it.start)),
+            Order::SpillCost => candidates.sort_by_cached_key(|&it| Reverse(self.spill_cost(it))),
+        }
+        if order != Order::SpillCost {
+            self.follow_fixed_hints(candidates, allowed);
+        }
+        for &candidate in &*candidates {
+            if self.firsts[candidate.leader.index()].is_none() {
+                match self.choose(candidate, self.free_starts(candidate, allowed)) {
+                    Some(first) => self.take(candidate, first),
+                    None => self.overflow.push(candidate),
+                }
+            }
+        }
+    }
+
+    /// Arguments and results choose first, before anything else settles in their registers.
+    fn follow_fixed_hints(&mut self, candidates: &[Candidate], allowed: RegSet) {
+        for &candidate in candidates {
+            let is_fixed = self.analysis.clusters.hints[candidate.leader].iter().any(|it| it.relative_to.is_none());
+            if is_fixed
+                && self.firsts[candidate.leader.index()].is_none()
+                && let Some(first) = self.best_hint(candidate, self.free_starts(candidate, allowed), Number::MAX)
+            {
+                self.take(candidate, first);
+            }
+        }
+    }
+
+    fn spill_cost(&self, candidate: Candidate) -> u64 {
+        let liveness = &self.analysis.liveness;
+        let mut values = self.analysis.segments(candidate.leader).map(|(_, it)| liveness.values[it.value]);
+        let cost = (u64::from(liveness.regs[candidate.leader].weight) * u64::from(candidate.dwords)) << 20;
+        let (mut is_constant, mut is_read_across_lanes) = (true, false);
+        values.by_ref().for_each(|value| {
+            is_constant &= value.constant.is_some();
+            is_read_across_lanes |= value.is_read_across_lanes && self.bank == Bank::Vector;
+        });
+        // A reload fills only the active lanes, and a constant needs no memory.
+        match (is_read_across_lanes, is_constant) {
+            (true, _) => u64::MAX,
+            (false, true) => cost / u64::from(candidate.size) / 16,
+            (false, false) => cost / u64::from(candidate.size),
+        }
+    }
+
+    /// Every register of `allowed` at which the cluster could start.
+    fn free_starts(&self, candidate: Candidate, allowed: RegSet) -> RegSet {
+        let mut starts = allowed.run_starts(candidate.dwords, alignment(self.bank, candidate.dwords));
+        for (dword, segment) in self.analysis.segments(candidate.leader) {
+            starts = starts - self.occupancy.taken(segment.points()).lowered(dword);
+        }
+        starts
+    }
+
+    fn choose(&self, candidate: Candidate, starts: RegSet) -> Option<Number> {
+        let unsaved = self.costly - self.used;
+        let cheap = (0..candidate.dwords).fold(starts, |cheap, dword| cheap - unsaved.lowered(dword));
+        let starts = if cheap.is_empty() { starts } else { cheap };
+        let lowest = starts.first()?;
+        let ceiling = self.least_height.max(self.used.height()).max(lowest + Number::from(candidate.dwords));
+        self.best_hint(candidate, starts, ceiling).or(Some(lowest))
+    }
+
+    /// The start that saves the most moves. One that follows another cluster must end at or below `ceiling`.
+    fn best_hint(&self, candidate: Candidate, starts: RegSet, ceiling: Number) -> Option<Number> {
+        let hints = self.analysis.clusters.hints[candidate.leader].iter().filter_map(|hint| {
+            let origin = hint.relative_to.map_or(Some(0), |other| self.firsts[other.index()])?;
+            let first = origin.checked_add_signed(hint.number)?;
+            let is_low = hint.relative_to.is_none() || first + Number::from(candidate.dwords) <= ceiling;
+            (is_low && starts.contains(first)).then_some((hint.weight, Reverse(first)))
+        });
+        hints.max().map(|(_, Reverse(first))| first)
+    }
+
+    fn take(&mut self, candidate: Candidate, first: Number) {
+        self.firsts[candidate.leader.index()] = Some(first);
+        self.used |= RegSet::range(first..first + Number::from(candidate.dwords));
+        for (dword, segment) in self.analysis.segments(candidate.leader) {
+            self.occupancy.take(segment.points(), RegSet::one(first + Number::from(dword)));
+        }
+    }
+}

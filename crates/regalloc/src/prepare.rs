@@ -1,0 +1,96 @@
+//! Turns the last special cases into constraints that allocation knows.
+//!
+//! ```text
+//! $m0 = COPY %0                  $m0 = s_mov_b32 %0
+//! %2 = s_not_b64 %1[1:2]         %3:2 = COPY %1[1:2]
+//!                                %2 = s_not_b64 %3
+//! ```
+
+use gcnc_mir::{Bank, Frame, Function, Inst, Op, Operand, Pseudo, RegClass, RegOperand, Register};
+use gcnc_target::{Opcode, Reg};
+
+use crate::convention::callee_saved;
+use crate::regset::{PerBank, RegSet, alignment, is_allocatable};
+
+/// Returns whether the function is already known to need scratch.
+pub fn prepare(function: &mut Function) -> bool {
+    let frame = function.frame;
+    let mut needs_scratch = !function.convention.is_entry() || frame.size > 0 || frame.has_calls || frame.is_dynamic;
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        let mut has_misaligned = false;
+        for inst in &mut insts {
+            match inst.op {
+                Op::Pseudo(Pseudo::Copy) => select_special_copy(function, inst),
+                Op::Pseudo(Pseudo::TailCall) => {
+                    fix_tail_call_address(function, inst);
+                    needs_scratch = true;
+                }
+                _ => {}
+            }
+            for reg in inst.uses().filter(|reg| reg.dwords > 1) {
+                has_misaligned |= is_misaligned(function, reg);
+                needs_scratch |= reg.physical() == Some(Frame::SCRATCH_DESCRIPTOR);
+            }
+        }
+        function.blocks[block].insts = if has_misaligned { align_operands(function, insts) } else { insts };
+    }
+    needs_scratch
+}
+
+/// A copy to or from EXEC, M0 or the like stays one instruction, with its flags.
+fn select_special_copy(function: &Function, copy: &mut Inst) {
+    let is_special = |reg: RegOperand| reg.physical().is_some_and(|range| !is_allocatable(range.first));
+    let Some(result) = copy.defs().next() else { return };
+    if function.bank(result) == Bank::Scalar && copy.regs().any(|reg| is_special(reg) && !reg.is_implicit()) {
+        let fits = |source: &Operand| matches!(source, Operand::Reg(_)) || source.imm().is_some_and(is_literal);
+        match result.dwords {
+            1 if !matches!(copy.sources(), [Operand::Undef { .. }]) => copy.op = Opcode::SMovB32.into(),
+            2 if copy.sources().iter().all(fits) => copy.op = Opcode::SMovB64.into(),
+            _ => {}
+        }
+    }
+}
+
+fn is_literal(bits: i64) -> bool {
+    (-16..=i64::from(i32::MAX)).contains(&bits)
+}
+
+/// The epilogue restores callee-saved registers, so the address must wait in others.
+fn fix_tail_call_address(function: &Function, call: &mut Inst) {
+    let mut taken = PerBank { scalar: RegSet::range(0..4) | RegSet::range(30..35), vector: RegSet::EMPTY };
+    call.uses().filter_map(|reg| crate::program::constrained(reg).physical()).for_each(|range| taken.add(range));
+    let free = RegSet::range(0..Reg::SGPRS) - taken.scalar - callee_saved(function.convention).scalar;
+    if let Some(Operand::Reg(address)) = call.operands.first_mut()
+        && address.vreg().is_some()
+    {
+        address.fixed = address.fixed.or(free.run_starts(2, 2).first().map(Reg::sgpr));
+    }
+}
+
+fn is_misaligned(function: &Function, reg: RegOperand) -> bool {
+    match reg.register {
+        Register::Virtual { vreg, offset } if reg.fixed.is_none() => {
+            u16::from(offset) % alignment(function.vregs[vreg].bank, reg.dwords) != 0
+        }
+        _ => false,
+    }
+}
+
+fn align_operands(function: &mut Function, insts: Vec<Inst>) -> Vec<Inst> {
+    let mut aligned = Vec::with_capacity(insts.len() + 4);
+    for mut inst in insts {
+        if !matches!(inst.op, Op::Pseudo(Pseudo::Phi | Pseudo::Copy | Pseudo::RegSequence)) {
+            for reg in inst.regs_mut() {
+                if is_misaligned(function, *reg) {
+                    let copy = function.new_reg(RegClass::scalar(reg.dwords));
+                    aligned.push(Inst::new(Pseudo::Copy, [copy.def().into(), reg.read().into()]));
+                    reg.register = copy.register;
+                }
+            }
+        }
+        aligned.push(inst);
+    }
+    aligned
+}

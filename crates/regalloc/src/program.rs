@@ -1,0 +1,231 @@
+//! A function as one numbered list of steps, in which every constraint on a register has become a parallel move.
+//!
+//! ```text
+//! bb.1:                              bb.1:
+//!   %2 = PHI %0, bb.0, %3, bb.1        %2 <- %web
+//!   %3 = v_fmac_f32 %1, %1, %2         %3 <- %2
+//!   exec = s_andn2 exec, %left         %3 = v_fmac_f32 %1, %1, %3
+//!   s_cbranch_execnz bb.1              %web <- %3
+//!                                      exec = s_andn2 exec, %left
+//! ```
+//!
+//! Each PHI gets a register of its own, its *web*, which is written at the end of each predecessor and read at the
+//! top of its block. So no move lies on an edge, and none needs a block or an EXEC mask of its own: vector moves stand
+//! after a block's EXEC restore and before its terminators, where the active lanes are the ones that are logically
+//! there. The function itself is left as it was.
+
+use std::ops::Range;
+
+use cranelift_entity::PrimaryMap;
+use gcnc_graph::Groups;
+use gcnc_mir::{Bank, Block, Function, Inst, InstFlags, Op, Operand, Pseudo, RegClass, RegOperand, VReg};
+use gcnc_target::{Effects, Opcode};
+
+/// The moment just after the step with this index.
+pub type Point = u32;
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// The top of the next block of the layout.
+    Label,
+    /// The current block's instruction of this index. Its constrained operands stand where the moves put them.
+    Inst(u32),
+    /// Moves that all read before any writes.
+    Moves { moves: Range<u32>, whole_wave: bool },
+}
+
+/// Why a move exists. Coalescing tries the earlier kinds first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MoveKind {
+    /// Into the result of the next instruction, which reads it there.
+    Tied,
+    FromWeb,
+    ToWeb,
+    Plain,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    pub to: RegOperand,
+    /// A register, a constant or `Undef`.
+    pub from: Operand,
+    pub kind: MoveKind,
+}
+
+pub struct Span {
+    pub block: Block,
+    /// Starts with the block's label.
+    pub points: Range<Point>,
+}
+
+pub struct Program {
+    pub steps: Vec<Step>,
+    pub moves: Vec<Move>,
+    /// In layout order.
+    pub spans: Vec<Span>,
+    /// The function's virtual registers, then the webs.
+    pub classes: PrimaryMap<VReg, RegClass>,
+}
+
+impl Program {
+    pub fn new(function: &Function) -> Self {
+        let inst_count: usize = function.layout.iter().map(|&block| function.blocks[block].insts.len() + 1).sum();
+        let mut program = Program {
+            steps: Vec::with_capacity(inst_count + 8),
+            moves: Vec::with_capacity(32),
+            spans: Vec::with_capacity(function.layout.len()),
+            classes: function.vregs.clone(),
+        };
+        let webs = Webs::new(function, &mut program.classes);
+        for &block in &function.layout {
+            let start = program.steps.len() as Point;
+            program.add_block(function, block, &webs);
+            program.spans.push(Span { block, points: start..program.steps.len() as Point });
+        }
+        program
+    }
+
+    pub fn moves(&self, moves: &Range<u32>) -> &[Move] {
+        &self.moves[moves.start as usize..moves.end as usize]
+    }
+
+    fn add_block(&mut self, function: &Function, block: Block, webs: &Webs) {
+        let insts = &function.blocks[block].insts;
+        let phis = insts.iter().take_while(|inst| inst.is(Pseudo::Phi)).count();
+        let restore = insts.iter().rposition(|inst| inst.flags.contains(InstFlags::RESTORES_EXEC));
+        let body = restore.map_or(phis, |index| index + 1);
+        let closing = function.blocks[block].first_terminator().max(body);
+        let (incoming, outgoing) = webs.moves_of(block);
+
+        self.steps.push(Step::Label);
+        self.add_moves_of_bank(incoming, Bank::Scalar);
+        self.add_insts(function, insts, phis..body);
+        self.add_moves_of_bank(incoming, Bank::Vector);
+        self.add_insts(function, insts, body..closing);
+        self.add_moves_of_bank(outgoing, Bank::Vector);
+
+        // A terminator can define a saved mask that a PHI takes.
+        let is_passed_on = |def: RegOperand| {
+            def.vreg().is_some()
+                && outgoing.iter().any(|it| it.from.reg().is_some_and(|from| from.vreg() == def.vreg()))
+        };
+        let last_source = (closing..insts.len()).rfind(|&index| insts[index].defs().any(is_passed_on));
+        let scalar_moves = last_source.map_or(closing, |index| index + 1);
+        self.add_insts(function, insts, closing..scalar_moves);
+        self.add_moves_of_bank(outgoing, Bank::Scalar);
+        self.add_insts(function, insts, scalar_moves..insts.len());
+    }
+
+    fn add_insts(&mut self, function: &Function, insts: &[Inst], indices: Range<usize>) {
+        for index in indices {
+            let inst = &insts[index];
+            if let Op::Pseudo(Pseudo::Copy | Pseudo::RegSequence | Pseudo::ImplicitDef) = inst.op {
+                self.add_copy(inst);
+                continue;
+            }
+            let first = self.moves.len();
+            for (def, source) in function.tied_operands(inst) {
+                if let Some(def) = inst.operands[def].reg() {
+                    self.moves.push(Move { to: constrained(def), from: inst.operands[source], kind: MoveKind::Tied });
+                }
+            }
+            let mut has_fixed_def = false;
+            for reg in inst.regs().filter(|reg| reg.fixed.is_some()) {
+                has_fixed_def |= reg.is_def();
+                if !reg.is_def() {
+                    self.moves.push(Move { to: constrained(reg), from: reg.into(), kind: MoveKind::Plain });
+                }
+            }
+            self.close_moves(first, writes_inactive_lanes(inst));
+            self.steps.push(Step::Inst(index as u32));
+            if has_fixed_def {
+                let first = self.moves.len();
+                self.moves.extend(inst.defs().filter(|def| def.fixed.is_some()).map(|def| Move {
+                    to: def.read(),
+                    from: constrained(def).into(),
+                    kind: MoveKind::Plain,
+                }));
+                self.close_moves(first, writes_inactive_lanes(inst));
+            }
+        }
+    }
+
+    fn add_copy(&mut self, inst: &Inst) {
+        let Some(result) = inst.defs().next().map(RegOperand::read) else { return };
+        let first = self.moves.len();
+        let mut offset = 0;
+        for &from in inst.sources() {
+            let dwords = match from {
+                Operand::Reg(reg) if reg.is_implicit() => continue,
+                Operand::Reg(reg) => reg.dwords,
+                Operand::Undef { dwords } => dwords,
+                _ if inst.is(Pseudo::Copy) => result.dwords,
+                _ => 1,
+            };
+            self.moves.push(Move { to: result.part(offset, dwords), from, kind: MoveKind::Plain });
+            offset += dwords;
+        }
+        self.close_moves(first, writes_inactive_lanes(inst));
+    }
+
+    fn add_moves_of_bank(&mut self, moves: &[Move], bank: Bank) {
+        let first = self.moves.len();
+        let is_of_bank = |it: &&Move| it.to.vreg().is_some_and(|vreg| self.classes[vreg].bank == bank);
+        self.moves.extend(moves.iter().filter(is_of_bank));
+        self.close_moves(first, false);
+    }
+
+    /// Makes a step of the moves from `first` on, if there are any.
+    fn close_moves(&mut self, first: usize, whole_wave: bool) {
+        if first < self.moves.len() {
+            self.steps.push(Step::Moves { moves: first as u32..self.moves.len() as u32, whole_wave });
+        }
+    }
+}
+
+/// The registers that an instruction itself names for this operand, with no flags.
+pub fn constrained(reg: RegOperand) -> RegOperand {
+    reg.fixed.map_or(reg.read(), |fixed| RegOperand::phys(fixed, reg.dwords))
+}
+
+/// Whether the instruction's vector results can change in lanes that control flow has switched off.
+pub fn writes_inactive_lanes(inst: &Inst) -> bool {
+    inst.flags.contains(InstFlags::WHOLE_WAVE) || inst.is(Opcode::VWritelaneB32)
+}
+
+/// Whether a lane can see another lane's sources, active or not.
+pub fn reads_across_lanes(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Machine(Opcode::VReadfirstlaneB32) => false,
+        Op::Machine(opcode) => opcode.info().has(Effects::CROSS_LANE | Effects::MATRIX) || inst.mods.is_dpp(),
+        Op::Pseudo(pseudo) => matches!(pseudo, Pseudo::InlineAsm(_)),
+    }
+}
+
+/// The moves out of each block's webs, and into the webs of its successors.
+struct Webs(Option<[Groups<Block, Move>; 2]>);
+
+impl Webs {
+    fn new(function: &Function, classes: &mut PrimaryMap<VReg, RegClass>) -> Self {
+        let (mut incoming, mut outgoing) = (Vec::new(), Vec::new());
+        for &block in &function.layout {
+            for phi in function.blocks[block].insts.iter().take_while(|inst| inst.is(Pseudo::Phi)) {
+                let Some(result) = phi.defs().next().map(RegOperand::read) else { continue };
+                let bank = function.bank(result);
+                let web = RegOperand::virt(classes.push(RegClass { bank, dwords: result.dwords }), result.dwords);
+                incoming.push((block, Move { to: result, from: web.into(), kind: MoveKind::FromWeb }));
+                for input in phi.sources().chunks_exact(2) {
+                    if let (from, Operand::Block(predecessor)) = (input[0], input[1]) {
+                        outgoing.push((predecessor, Move { to: web, from, kind: MoveKind::ToWeb }));
+                    }
+                }
+            }
+        }
+        let by_block = |moves: &[_]| Groups::new(function.blocks.len(), moves);
+        Self((!incoming.is_empty()).then(|| [by_block(&incoming), by_block(&outgoing)]))
+    }
+
+    fn moves_of(&self, block: Block) -> (&[Move], &[Move]) {
+        self.0.as_ref().map_or((&[], &[]), |[incoming, outgoing]| (&incoming[block], &outgoing[block]))
+    }
+}

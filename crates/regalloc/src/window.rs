@@ -1,0 +1,219 @@
+//! Brings spilled operands into the window of registers that is set aside for them.
+//!
+//! ```text
+//! %1 = v_add_f32 %0, %0        v4 = load slot0
+//! %2 = v_mul_f32 %1, %0        v5 = v_add_f32 v4, v4       store slot1, v5
+//!                              v0 = v_mul_f32 v5, v4
+//! ```
+//!
+//! Every write goes through to the value's home, so the window is only a cache, and is forgotten wherever control
+//! flow or EXEC changes. In between, Ion decides which values stay in it and where; a value that it has evicted or
+//! moved is loaded again. Tuples and tied operands, which Ion cannot express, take the top of the window.
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use gcnc_mir::{Bank, Function, Inst, RegOperand};
+use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, VReg};
+
+use crate::Analysis;
+use crate::assign::{Assignment, Shortage};
+use crate::ion::{self, Line};
+use crate::liveness::Cell;
+use crate::occupancy::Occupancy;
+use crate::program::{Point, Step};
+use crate::regset::{Number, RegSet, alignment};
+
+/// A stretch is cut after this many steps, which keeps Ion's work linear.
+const LONGEST_STRETCH: Point = 128;
+
+/// One spilled operand's stay in the window.
+#[derive(Clone, Copy)]
+pub struct Visit {
+    pub point: Point,
+    pub operand: usize,
+    pub first: Number,
+    pub needs_load: bool,
+}
+
+/// The visits to one bank's window, in order.
+pub fn visits(
+    function: &Function,
+    analysis: &Analysis,
+    assignment: &Assignment,
+    bank: Bank,
+) -> Result<Vec<Visit>, Shortage> {
+    let window = assignment.banks[bank].window.clone();
+    if window.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut planner = Planner {
+        function,
+        analysis,
+        assignment,
+        bank,
+        fixed: analysis.fixed_occupancy(bank),
+        window,
+        line: Line::default(),
+        pieces: SecondaryMap::new(),
+        stretch: 0,
+        visits: Vec::new(),
+    };
+    for span in &analysis.program.spans {
+        for point in span.points.clone() {
+            planner.step(point, &function.blocks[span.block].insts)?;
+        }
+    }
+    planner.finish()
+}
+
+struct Planner<'a> {
+    function: &'a Function,
+    analysis: &'a Analysis,
+    assignment: &'a Assignment,
+    bank: Bank,
+    fixed: Occupancy,
+    window: Range<Number>,
+    line: Line,
+    /// What Ion calls the value of each cell, and since when.
+    pieces: SecondaryMap<Cell, Option<(VReg, Point)>>,
+    /// The first point of the current stretch.
+    stretch: Point,
+    visits: Vec<(Visit, Choice)>,
+}
+
+/// Who chooses the registers of a visit.
+#[derive(Clone, Copy)]
+enum Choice {
+    Made { dwords: u8 },
+    Ion { piece: VReg, index: usize, is_def: bool },
+}
+
+impl Planner<'_> {
+    fn step(&mut self, point: Point, insts: &[Inst]) -> Result<(), Shortage> {
+        let busy = self.fixed.taken(point.saturating_sub(1)..point + 1) & RegSet::range(self.window.clone());
+        if !busy.is_empty() || point - self.stretch > LONGEST_STRETCH {
+            self.stretch = point;
+        }
+        let ends_stretch = match &self.analysis.program.steps[point as usize] {
+            Step::Label => true,
+            Step::Inst(index) => {
+                let inst = &insts[*index as usize];
+                self.inst(point, inst, busy)?;
+                self.function.writes_exec(inst)
+            }
+            // Moves work on the homes, and may borrow the window.
+            Step::Moves { moves, .. } => self.analysis.program.moves(moves).iter().any(|it| {
+                let cell = |reg| self.analysis.cluster_cell(reg);
+                cell(it.to).is_none() || cell(it.to) != it.from.reg().and_then(cell)
+            }),
+        };
+        if ends_stretch || !busy.is_empty() {
+            self.stretch = point + 1;
+        }
+        Ok(())
+    }
+
+    fn inst(&mut self, point: Point, inst: &Inst, busy: RegSet) -> Result<(), Shortage> {
+        if crate::rewrite::is_dropped(self.analysis, self.assignment, inst) {
+            return Ok(());
+        }
+        let tied = self.function.tied_operands(inst);
+        let mut free = RegSet::range(self.window.clone()) - busy;
+        let mut singles = smallvec::SmallVec::<[(usize, Cell, bool); 8]>::new();
+        let mut overwritten = smallvec::SmallVec::<[RegOperand; 2]>::new();
+        for (operand, reg) in inst.operands.iter().enumerate().filter_map(|(index, it)| Some((index, it.reg()?))) {
+            let Some(cell) = self.spilled(reg).filter(|_| tied.iter().all(|pair| pair.1 != operand)) else { continue };
+            let is_tied = tied.iter().any(|pair| pair.0 == operand);
+            if reg.dwords == 1 && !is_tied {
+                singles.push((operand, cell, reg.is_def()));
+                continue;
+            }
+            let starts = free.run_starts(reg.dwords, alignment(self.bank, reg.dwords));
+            let first = starts.last().ok_or(Shortage::Window(self.bank))?;
+            free = free - RegSet::range(first..first + Number::from(reg.dwords));
+            let visit = Visit { point, operand, first, needs_load: is_tied || !reg.is_def() };
+            self.visits.push((visit, Choice::Made { dwords: reg.dwords }));
+            overwritten.extend(reg.is_def().then_some(reg));
+        }
+        let offered = self.offered();
+        if usize::from((free & offered).count()) < singles.len() {
+            return Err(Shortage::Window(self.bank));
+        }
+        if !singles.is_empty() || free != RegSet::range(self.window.clone()) {
+            self.show_to_ion(point, inst, &singles, offered - free);
+        }
+        for reg in overwritten {
+            for (_, cell) in (0..reg.dwords).filter_map(|dword| self.analysis.cluster_cell(reg.part(dword, 1))) {
+                self.pieces[cell] = None;
+            }
+        }
+        Ok(())
+    }
+
+    /// The cell in which an operand starts, if it is spilled from this bank.
+    fn spilled(&self, reg: RegOperand) -> Option<Cell> {
+        let (bank, cell) = self.analysis.cluster_cell(reg).filter(|_| reg.fixed.is_none())?;
+        let has_register = self.assignment.register(self.analysis, reg).is_some();
+        (bank == self.bank && !has_register && (reg.is_def() || !self.analysis.liveness.is_undefined(reg)))
+            .then_some(cell)
+    }
+
+    fn offered(&self) -> RegSet {
+        RegSet::range(self.window.start..self.window.end.min(self.window.start + ion::BANK_SIZE))
+    }
+
+    /// `singles` lists results first, as operands do.
+    fn show_to_ion(&mut self, point: Point, inst: &Inst, singles: &[(usize, Cell, bool)], blocked: RegSet) {
+        for &(_, cell, is_def) in singles {
+            if !is_def && self.pieces[cell].is_none_or(|(_, since)| since < self.stretch) {
+                let piece = self.line.new_vreg();
+                self.pieces[cell] = Some((piece, point));
+                self.line.add(Operand::reg_def(piece));
+                self.line.close_inst();
+            }
+        }
+        let late = self.function.late_sources(inst);
+        for &(operand, cell, is_def) in singles.iter().rev() {
+            if is_def {
+                self.pieces[cell] = Some((self.line.new_vreg(), point));
+            }
+            let Some((piece, _)) = self.pieces[cell] else { continue };
+            let index = self.line.add(match is_def {
+                true => Operand::reg_def(piece),
+                false if late.includes(self.function, inst, operand) => Operand::reg_use_at_end(piece),
+                false => Operand::reg_use(piece),
+            });
+            self.visits
+                .push((Visit { point, operand, first: 0, needs_load: false }, Choice::Ion { piece, index, is_def }));
+        }
+        for number in blocked.numbers() {
+            let constraint = OperandConstraint::FixedReg(ion::preg(number - self.window.start));
+            let obstacle = self.line.new_vreg();
+            self.line.add(Operand::new(obstacle, constraint, OperandKind::Def, OperandPos::Early));
+        }
+        self.line.close_inst();
+    }
+
+    /// Runs Ion, and follows what each register holds to find the loads.
+    fn finish(self) -> Result<Vec<Visit>, Shortage> {
+        let shortage = Shortage::Window(self.bank);
+        let registers = u64::MAX >> (64 - self.offered().count());
+        let output = self.line.run(registers).ok_or(shortage)?;
+        let mut held = vec![None; self.window.len()];
+        let resolve = |(mut visit, choice): (Visit, Choice)| {
+            match choice {
+                Choice::Made { dwords } => {
+                    held[usize::from(visit.first - self.window.start)..][..dwords.into()].fill(None)
+                }
+                Choice::Ion { piece, index, is_def } => {
+                    let place = output.allocs[index].as_reg().ok_or(shortage)?.hw_enc();
+                    visit.first = self.window.start + place as Number;
+                    visit.needs_load = held[place].replace(piece) != Some(piece) && !is_def;
+                }
+            }
+            Ok(visit)
+        };
+        self.visits.into_iter().map(resolve).collect()
+    }
+}
