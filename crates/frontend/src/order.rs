@@ -1,0 +1,130 @@
+//! The order in which a wave visits the blocks.
+//!
+//! It is topological but for back edges, and keeps each loop together. Within a loop, or outside all loops, the blocks
+//! that one dominates directly follow it. So the lanes that take a branch can run all that is theirs alone, before
+//! any block that they share with others.
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use gcnc_graph::{Cfg, DominatorTree, Groups, Loop, LoopForest};
+use gcnc_ir::{Block, Body, Op};
+
+/// A position in an [`Order`].
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Step(u32);
+entity_impl!(Step);
+
+/// Where lanes can be bound for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stop {
+    Block(Block),
+    /// The back edges to this header, which come after the last block of its loop.
+    Repeat(Block),
+    /// The end of the function.
+    Exit,
+}
+
+pub(crate) struct Order {
+    pub stops: PrimaryMap<Step, Stop>,
+    entering: SecondaryMap<Block, Step>,
+    /// The default, which is the entry's step, for blocks that head no loop.
+    repeating: SecondaryMap<Block, Step>,
+}
+
+impl Order {
+    pub fn new(body: &Body, cfg: &Cfg<Block>, dominators: &DominatorTree<Block>, loops: &LoopForest<Block>) -> Self {
+        let blocks = gather_loops(dominance_order(body, cfg, dominators, loops), loops);
+        let mut order = Self {
+            stops: PrimaryMap::with_capacity(blocks.len() + loops.loops().len() + 1),
+            entering: SecondaryMap::with_capacity(body.block_count()),
+            repeating: SecondaryMap::new(),
+        };
+        let mut open: Vec<(Block, usize)> = Vec::new();
+        for (position, &block) in blocks.iter().enumerate() {
+            order.entering[block] = order.stops.push(Stop::Block(block));
+            open.extend(loops.headed_by(block).map(|headed| (block, position + loops.span(headed).len())));
+            while let Some((header, _)) = open.pop_if(|&mut (_, end)| end == position + 1) {
+                order.repeating[header] = order.stops.push(Stop::Repeat(header));
+            }
+        }
+        order.stops.push(Stop::Exit);
+        order
+    }
+
+    /// The step that the edge `from` → `to` leads to.
+    pub fn target(&self, from: Block, to: Block) -> Step {
+        if self.is_back_edge(from, to) { self.repeating[to] } else { self.entering[to] }
+    }
+
+    pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
+        self.entering[to] <= self.entering[from]
+    }
+
+    pub fn is_header(&self, block: Block) -> bool {
+        self.repeating[block] != Step::default()
+    }
+
+    pub fn exit(&self) -> Step {
+        Step::new(self.stops.len() - 1)
+    }
+}
+
+/// Whether only back edges point backward in the layout of `body`.
+pub(crate) fn is_topological(body: &Body, cfg: &Cfg<Block>) -> bool {
+    let mut seen = SecondaryMap::<Block, bool>::with_capacity(body.block_count());
+    body.blocks().all(|block| {
+        seen[block] = true;
+        cfg.successors(block).iter().all(|&to| !seen[to] || cfg.is_back_edge(block, to))
+    })
+}
+
+/// A pre-order of the dominator tree that is also topological, and follows the input where it can.
+fn dominance_order(
+    body: &Body,
+    cfg: &Cfg<Block>,
+    dominators: &DominatorTree<Block>,
+    loops: &LoopForest<Block>,
+) -> Vec<Block> {
+    let mut blocks: Vec<Block> =
+        if is_topological(body, cfg) { body.blocks().collect() } else { loops.order().to_vec() };
+    // No lane comes back from `unreachable`, so a side that ends there goes first and the other needs no guard.
+    if blocks.iter().any(|&block| body.op(body.terminator(block)) == Op::Unreachable) {
+        let mut is_doomed = SecondaryMap::<Block, bool>::with_capacity(body.block_count());
+        for &block in blocks.iter().rev() {
+            is_doomed[block] =
+                body.op(body.terminator(block)) != Op::Return && cfg.successors(block).iter().all(|&to| is_doomed[to]);
+        }
+        blocks.sort_by_key(|&block| !(is_doomed[block] && cfg.predecessors(block).len() == 1));
+    }
+    let edges: Vec<(Block, Block)> =
+        blocks.iter().filter_map(|&block| Some((dominators.immediate_dominator(block)?, block))).collect();
+    let children = Groups::new(body.block_count(), &edges);
+    blocks.clear();
+    let mut stack = vec![body.entry()];
+    while let Some(block) = stack.pop() {
+        blocks.push(block);
+        stack.extend(children[block].iter().rev());
+    }
+    blocks
+}
+
+/// Moves the blocks of each loop up behind its header.
+fn gather_loops(blocks: Vec<Block>, loops: &LoopForest<Block>) -> Vec<Block> {
+    if loops.is_empty() {
+        return blocks;
+    }
+    // The next free position in each loop, and outside all of them.
+    let outside = loops.loops().len();
+    let mut free = vec![0; outside + 1];
+    let mut gathered = blocks.clone();
+    for block in blocks {
+        if let Some(headed) = loops.headed_by(block) {
+            let around = loops.parent(headed).map_or(outside, Loop::index);
+            free[headed.index()] = free[around];
+            free[around] += loops.span(headed).len();
+        }
+        let position = &mut free[loops.innermost(block).map_or(outside, Loop::index)];
+        gathered[*position] = block;
+        *position += 1;
+    }
+    gathered
+}
