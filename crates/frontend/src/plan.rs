@@ -248,7 +248,6 @@ impl<'a> Planner<'a> {
             self.arrive(fronts, Place::Exit, true);
             self.plan.layout.push(Place::Exit);
         }
-        // What remains follows a loop that only a kill ends.
         self.plan
     }
 
