@@ -15,6 +15,7 @@ pub fn table(rows: &[Row]) -> String {
     out += &descriptors(rows);
     out += &names(rows);
     out += &numbers(rows);
+    out += &array("DUALS", "Opcode", rows.iter().filter(|row| row.dual.is_some()).map(|row| opcode(&row.name)));
     out += &compares(rows);
     out += &atomics(rows);
     out

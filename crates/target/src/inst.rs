@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Modifiers, Opcode, Reg, RegRange, Role};
+use crate::{CachePolicy, Control, Effects, Flags, Modifiers, Opcode, Reg, RegRange, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
@@ -67,6 +67,26 @@ impl MachineInst {
             _ => info.use_index(role).and_then(|index| self.uses.get(index)),
         };
         found.copied().unwrap_or(Operand::Off)
+    }
+
+    /// The cache bits as they are encoded: with the one by which a vector memory atomic asks for its result.
+    pub fn encoded_cache_policy(&self) -> CachePolicy {
+        let info = self.opcode.info();
+        if info.has(Effects::ATOMIC) && info.unit() == crate::Unit::Vmem {
+            CachePolicy(self.modifiers.cache.0 & !CachePolicy::GLC.0 | u8::from(!self.defs.is_empty()))
+        } else {
+            self.modifiers.cache
+        }
+    }
+
+    /// The register that each channel of an export sends. A compressed export sends each of two registers twice.
+    pub fn export_channels(&self) -> [Option<RegRange>; 4] {
+        let Control::Export { enable, .. } = self.modifiers.control else { return [None; 4] };
+        std::array::from_fn(|channel| {
+            let (source, mask) =
+                if self.modifiers.has(Flags::COMPR) { (channel / 2, 3 << (channel & 2)) } else { (channel, 1 << channel) };
+            self.uses.get(source)?.reg().filter(|_| enable & mask != 0)
+        })
     }
 }
 

@@ -5,6 +5,7 @@
 mod constant;
 mod families;
 mod features;
+mod image;
 mod info;
 mod inst;
 mod legality;
@@ -17,6 +18,7 @@ mod reg;
 mod size;
 mod target;
 mod waits;
+mod widths;
 
 pub use families::{AtomicOp, Compare, CompareType, CompareUnit, Predicate};
 pub use features::Features;

@@ -65,6 +65,11 @@ impl Opcode {
         BY_NAME[first..].iter().take_while(move |(known, _)| known.text() == name).map(|(_, opcode)| *opcode)
     }
 
+    /// The opcode that has this number as a half of a VOPD pair.
+    pub fn from_dual_number(number: u8, target: &Target) -> Option<Opcode> {
+        DUALS.iter().copied().find(|opcode| opcode.info().dual == Some(number) && target.supports(*opcode))
+    }
+
     /// The inverse of [`Opcode::number`].
     pub fn from_number(format: Format, number: u16, target: &Target) -> Option<Opcode> {
         let column = target.generation().column()?;

@@ -1,6 +1,6 @@
 //! How many bytes an instruction takes.
 
-use crate::{Control, Format, Generation, MachineInst, Operand, OperandClass, Role, Target};
+use crate::{Control, Form, Format, Generation, MachineInst, Operand, OperandClass, Role, Target};
 
 impl Target {
     /// The size of the encoding, in bytes.
@@ -45,6 +45,6 @@ impl Target {
 
     /// Whether a `Format::Vintrp` instruction takes its one-dword encoding rather than VOP3.
     pub fn is_short_interpolation(&self, inst: &MachineInst) -> bool {
-        inst.opcode.number(self.generation()).is_some_and(|number| number < 4)
+        inst.modifiers.form != Form::Long && inst.opcode.number(self.generation()).is_some_and(|number| number < 4)
     }
 }

@@ -1,0 +1,152 @@
+//! The encodings of memory accesses and exports.
+
+use gcnc_target::{
+    Control, Features, Flags, Format, Generation, OffsetRange, Operand, OperandClass, Role, Traits,
+};
+
+use super::{EncodeError, Encoder};
+use crate::fields::Field;
+use crate::layouts::Encoding;
+use crate::registers::{FIRST_VGPR_CODE, NO_ADDRESS_CODE, null_code};
+
+impl Encoder<'_> {
+    pub(super) fn scalar_memory(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        let has_sgpr_offset = self.inst.operand(Role::ScalarOffset) != Operand::Off;
+        if !self.inst.uses.is_empty() {
+            self.offset(self.target.offset_range(self.inst.opcode))?;
+            if self.target.has(Features::SMEM_SGPR_PLUS_OFFSET) {
+                self.null_if_off(Role::ScalarOffset, Field::ScalarOffset);
+            } else if has_sgpr_offset && self.inst.modifiers.offset == 0 {
+                self.fields[Field::Offset] = self.fields.take(Field::ScalarOffset);
+            } else if has_sgpr_offset {
+                return Err(EncodeError::Offset);
+            } else {
+                self.fields[Field::Offset] = self.inst.modifiers.offset as u32 / 4;
+                self.fields[Field::Present] = 1;
+            }
+        }
+        self.pack(Encoding::Of(Format::Smem), out)
+    }
+
+    pub(super) fn ds(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        self.offset(OffsetRange { min: 0, max: u16::MAX.into(), step: 1 })?;
+        self.pack(Encoding::Of(Format::Ds), out)
+    }
+
+    pub(super) fn buffer(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        self.offset(self.target.processor.offsets.buffer)?;
+        let format = self.inst.opcode.info().format;
+        match self.inst.modifiers.control {
+            Control::BufferFormat(kind) => self.fields[Field::Kind] = kind.into(),
+            // The assembler's default format, which gfx12 also keeps in untyped accesses.
+            _ if format == Format::Mtbuf || self.target.generation() >= Generation::Gfx12 => self.fields[Field::Kind] = 1,
+            _ => {}
+        }
+        if self.target.has(Features::RESTRICTED_SOFFSET) && self.inst.operand(Role::ScalarOffset) == Operand::Const(0) {
+            self.fields[Field::ScalarOffset] = null_code(self.target);
+        }
+        self.pack(Encoding::Of(format), out)
+    }
+
+    pub(super) fn flat(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        let (format, offsets) = (self.inst.opcode.info().format, &self.target.processor.offsets);
+        self.offset(if format == Format::Flat { offsets.flat } else { offsets.global })?;
+        self.null_if_off(Role::Base, Field::Base);
+        if format == Format::Scratch {
+            match [Role::Address, Role::Base].map(|role| self.inst.operand(role) != Operand::Off) {
+                [address, _] if self.target.has(Features::SCRATCH_VGPR_PLUS_SGPR) => {
+                    self.fields[Field::Present] = address.into();
+                }
+                [false, false] if self.target.has(Features::SCRATCH_OFFSET_ONLY) => {
+                    self.fields[Field::Base] = NO_ADDRESS_CODE;
+                }
+                [address, base] if address == base => return Err(EncodeError::Misfit),
+                _ => {}
+            }
+        }
+        self.pack(Encoding::Of(format), out)
+    }
+
+    pub(super) fn image(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        let (opcode, modifiers) = (self.inst.opcode, &self.inst.modifiers);
+        let is_gfx12 = self.target.generation() >= Generation::Gfx12;
+        let (dmask, dim) = modifiers.image();
+        self.fields[Field::Mask] = dmask.into();
+        self.fields[Field::Kind] = if self.target.has(Features::IMAGE_DIM) { dim as u32 } else { dim.is_layered().into() };
+        if opcode.info().is(Traits::IMAGE_BVH) {
+            self.fields[Field::Mask] = 0xf;
+            self.fields[Field::Flags] |= u32::from((Flags::UNORM | Flags::R128).bits());
+        }
+
+        let mut numbers = [0; 16];
+        let count = self.image_addresses(&mut numbers)?;
+        self.fields[Field::Address] = numbers[0].into();
+        if is_gfx12 {
+            self.fields[Field::MoreAddresses] = u32::from_le_bytes([numbers[1], numbers[2], numbers[3], numbers[4]]);
+            if opcode.uses_sampler_path() {
+                return self.pack(Encoding::Vsample, out);
+            }
+            // Without a sampler, coordinates are never normalised, and gfx12 has no bit to say so.
+            self.fields[Field::Flags] &= !u32::from(Flags::UNORM.bits());
+            return self.pack(Encoding::Of(Format::Image), out);
+        }
+        let more_dwords = (count - 1).div_ceil(4);
+        self.fields[Field::MoreAddresses] = more_dwords as u32;
+        self.pack(Encoding::Of(Format::Image), out)?;
+        out.extend_from_slice(&numbers[1..][..4 * more_dwords]);
+        Ok(())
+    }
+
+    /// Writes the first VGPR of each address operand to `numbers`, and returns how many there are.
+    fn image_addresses(&self, numbers: &mut [u8; 16]) -> Result<usize, EncodeError> {
+        let (opcode, modifiers) = (self.inst.opcode, &self.inst.modifiers);
+        let fault = |fault| EncodeError::Operand { role: Role::Address, fault };
+        let addresses = self.target.image_addresses(self.inst);
+        let widths = addresses.iter().map(|range| range.dwords);
+        let needed = opcode.image_address_dwords(modifiers);
+        let fits = match addresses[..] {
+            // gfx6 leaves the dimension, and with it the width, to the resource.
+            [_] if !self.target.has(Features::IMAGE_DIM) => true,
+            [tuple] => tuple.dwords == needed || tuple.dwords == needed.next_power_of_two() && needed > 4,
+            _ => self.target.has(Features::IMAGE_DIM) && widths.eq(self.target.nsa_widths(opcode, modifiers)),
+        };
+        if !fits {
+            return Err(fault("has the wrong width"));
+        }
+        for (number, range) in numbers.iter_mut().zip(&addresses) {
+            *number = (self.register(*range, OperandClass::Vgpr, range.dwords).map_err(fault)? - FIRST_VGPR_CODE) as u8;
+        }
+        Ok(addresses.len())
+    }
+
+    pub(super) fn export(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        let Control::Export { target, .. } = self.inst.modifiers.control else { return Err(EncodeError::Misfit) };
+        self.fields[Field::Kind] = target.0.into();
+        let sources = [Field::Src0, Field::Src1, Field::Src2, Field::Src3];
+        sources.iter().for_each(|field| self.fields[*field] = 0);
+        for (channel, source) in self.inst.export_channels().into_iter().enumerate() {
+            if let Some(source) = source {
+                let slot = if self.inst.modifiers.has(Flags::COMPR) { channel / 2 } else { channel };
+                self.fields[sources[slot]] = source.first.number().into();
+                self.fields[Field::Mask] |= 1 << channel;
+            }
+        }
+        self.pack(Encoding::Of(Format::Export), out)
+    }
+
+    fn offset(&mut self, range: OffsetRange) -> Result<(), EncodeError> {
+        let offset = self.inst.modifiers.offset;
+        if !range.contains(offset.into()) {
+            return Err(EncodeError::Offset);
+        }
+        let bits = self.layout(Encoding::Of(self.inst.opcode.info().format))?.width(Field::Offset);
+        self.fields[Field::Offset] = offset as u32 & ((1 << bits) - 1);
+        Ok(())
+    }
+
+    fn null_if_off(&mut self, role: Role, field: Field) {
+        if self.inst.operand(role) == Operand::Off {
+            self.fields[field] = null_code(self.target);
+        }
+    }
+}

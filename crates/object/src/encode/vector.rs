@@ -1,0 +1,206 @@
+//! The encodings of the vector ALU: short, long, packed, DPP, SDWA, dual issue and interpolation.
+
+use gcnc_target::{
+    Control, Dpp16, Features, Format, Modifiers, Opcode, Reg, Role, Sdwa, Traits, WaveSize,
+};
+
+use super::{EncodeError, Encoder};
+use crate::fields::{Field, Fields, Layout};
+use crate::layouts::{self, Encoding, VINTRP_BASE, VOP1_BASE, VOP2_BASE};
+use crate::registers::{FIRST_VGPR_CODE, HIGH_HALF, code_of};
+
+impl Encoder<'_> {
+    pub(super) fn vector(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        let info = self.inst.opcode.info();
+        let short = info.format == Format::Valu && self.target.uses_short_form(self.inst);
+        let encoding = if short { self.shorten()? } else { self.lengthen()? };
+        let extension = match self.inst.modifiers.control {
+            Control::Dpp16(dpp) => Some(self.dpp16(dpp)?),
+            Control::Dpp8 { selectors: [low, middle, high], fetch_inactive } => {
+                self.fields[Field::Kind] = u32::from_le_bytes([low, middle, high, 0]);
+                self.dpp_source()?;
+                Some((if fetch_inactive { layouts::DPP8_FETCH_INACTIVE_CODE } else { layouts::DPP8_CODE }, &layouts::DPP8))
+            }
+            Control::Sdwa(sdwa) => Some(self.sdwa(sdwa, encoding)?),
+            Control::WaitExp(count) => {
+                self.fields[Field::Wait] = count.into();
+                None
+            }
+            _ => None,
+        };
+        if short {
+            self.fields[Field::Src1] %= FIRST_VGPR_CODE;
+        }
+        let Some((code, extension)) = extension else { return self.pack(encoding, out) };
+        if self.literal.is_some() {
+            return Err(EncodeError::Misfit);
+        }
+        let source = std::mem::replace(&mut self.fields[Field::Src0], code);
+        self.pack(encoding, out)?;
+        self.fields[Field::Src0] = source % FIRST_VGPR_CODE;
+        extension.pack(&mut self.fields, out);
+        Ok(())
+    }
+
+    /// Drops the operands that a short form implies, and moves `op_sel` into the register numbers.
+    fn shorten(&mut self) -> Result<Encoding, EncodeError> {
+        if !self.target.fits_short_form(self.inst) {
+            return Err(EncodeError::Misfit);
+        }
+        let op_sel = self.fields.take(Field::OpSel);
+        self.fields.take(Field::CarryOut);
+        self.fields.take(Field::Src2);
+        for (field, bit) in [(Field::Src0, 1), (Field::Src1, 2), (Field::Dst, Modifiers::OP_SEL_DST)] {
+            if op_sel & u32::from(bit) != 0 {
+                self.fields[field] |= HIGH_HALF;
+            }
+        }
+        let (encoding, base) = match self.fields[Field::Op] as u16 {
+            VOP1_BASE.. => (Encoding::Vop1, VOP1_BASE),
+            VOP2_BASE.. => (Encoding::Vop2, VOP2_BASE),
+            _ => (Encoding::Vopc, 0),
+        };
+        if encoding == Encoding::Vopc && !matches!(self.inst.modifiers.control, Control::Sdwa(_)) {
+            self.fields.take(Field::Dst);
+        }
+        self.fields[Field::Op] -= u32::from(base);
+        Ok(encoding)
+    }
+
+    fn lengthen(&mut self) -> Result<Encoding, EncodeError> {
+        let (info, modifiers) = (self.inst.opcode.info(), &self.inst.modifiers);
+        if info.defs.len() == 2 && modifiers.abs | modifiers.op_sel != 0 {
+            return Err(EncodeError::Misfit);
+        }
+        if info.format == Format::Vop3p {
+            // The assembler sets the bit of a source that is not there.
+            let absent = if info.use_index(Role::Src2).is_none() { 0b100 } else { 0 };
+            self.fields[Field::OpSelHi] = u32::from(modifiers.op_sel_hi | absent);
+        }
+        if self.inst.defs.is_empty() && !info.defs.is_empty() {
+            self.fields[Field::Dst] = code_of(Reg::EXEC_LO, self.target).unwrap_or_default();
+        }
+        Ok(Encoding::Of(info.format))
+    }
+
+    fn dpp_source(&self) -> Result<(), EncodeError> {
+        if !self.target.has(Features::DPP) || self.inst.opcode.info().is(Traits::NO_DPP) {
+            return Err(EncodeError::Unsupported);
+        }
+        if self.fields[Field::Src0] < FIRST_VGPR_CODE {
+            return Err(EncodeError::Operand { role: Role::Src0, fault: "must be a VGPR" });
+        }
+        Ok(())
+    }
+
+    fn dpp16(&mut self, dpp: Dpp16) -> Result<(u32, &'static Layout), EncodeError> {
+        self.dpp_source()?;
+        if !Dpp16::is_valid_control(dpp.control) || (dpp.row_mask | dpp.bank_mask) > 0xf {
+            return Err(EncodeError::Misfit);
+        }
+        self.fields[Field::Kind] = dpp.control.into();
+        self.fields[Field::Mask] = u32::from(dpp.row_mask << 4 | dpp.bank_mask);
+        self.fields[Field::Reach] = u32::from(dpp.fetch_inactive) | u32::from(dpp.bound_ctrl) << 1;
+        Ok((layouts::DPP16_CODE, &layouts::DPP16))
+    }
+
+    fn sdwa(&mut self, sdwa: Sdwa, encoding: Encoding) -> Result<(u32, &'static Layout), EncodeError> {
+        if !self.target.supports_sdwa(self.inst.opcode) {
+            return Err(EncodeError::Unsupported);
+        }
+        let sources = if encoding == Encoding::Vop1 { 1 } else { 2 };
+        for (index, field) in [Field::Src0, Field::Src1].into_iter().enumerate().take(sources) {
+            self.fields[Field::Select] |= (sdwa.src[index] as u32) << (3 * index);
+            self.fields[Field::Scalar] |= u32::from(self.fields[field] < FIRST_VGPR_CODE) << index;
+        }
+        self.fields[Field::SignExtend] = sdwa.sext.into();
+        if encoding != Encoding::Vopc {
+            self.fields[Field::Select] |= (sdwa.dst as u32) << 6 | (sdwa.dst_unused as u32) << 9;
+            return Ok((layouts::SDWA_CODE, &layouts::SDWA));
+        }
+        match self.inst.operand(Role::Dst).reg() {
+            Some(result) if result.first != Reg::VCC_LO => self.fields[Field::Scalar] |= 0b100,
+            _ => self.fields[Field::Dst] = 0,
+        }
+        Ok((layouts::SDWA_CODE, &layouts::SDWA_COMPARE))
+    }
+
+    pub(super) fn dual(mut self, mut y: Encoder, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        let ([x_op, x_dst, x_src0, x_src1], [y_op, y_dst, y_src0, y_src1]) = (self.dual_half()?, y.dual_half()?);
+        let literals_differ = self.literal.zip(y.literal).is_some_and(|(one, other)| one != other);
+        let any_bank = self.target.has(Features::VOPD_MOV_ANY_BANK)
+            && [self.inst.opcode, y.inst.opcode] == [Opcode::VMovB32; 2];
+        let share_bank = |role| {
+            let [x, y] = [self.inst, y.inst].map(|inst| inst.operand(role).reg().filter(|range| range.first.is_vgpr()));
+            x.zip(y).is_some_and(|(x, y)| x.first.number() % 4 == y.first.number() % 4)
+        };
+        // The register of `v_fmamk` is its third source, whose banks are told apart as those of results are.
+        let fmamk = [self.inst.opcode, y.inst.opcode].contains(&Opcode::VFmamkF32);
+        if self.target.wave != WaveSize::Wave32
+            || self.inst.opcode.info().is(Traits::DUAL_SECOND_ONLY)
+            || literals_differ
+            || (x_dst ^ y_dst) & 1 == 0
+            || !any_bank && (share_bank(Role::Src0) || !fmamk && share_bank(Role::Src1))
+        {
+            return Err(EncodeError::BadPair);
+        }
+        self.literal = self.literal.or(y.literal);
+        self.fields = Fields::ZERO;
+        let fields = [Field::Op, Field::Dst, Field::Src0, Field::Src1];
+        let dual_fields = [Field::DualOp, Field::DualDst, Field::DualSrc0, Field::DualSrc1];
+        let values = [x_op, x_dst, x_src0, x_src1, y_op, y_dst & !1, y_src0, y_src1];
+        for (field, value) in fields.into_iter().chain(dual_fields).zip(values) {
+            self.fields[field] = value;
+        }
+        self.pack(Encoding::Vopd, out)?;
+        self.finish(out)
+    }
+
+    /// The number, result and sources of one half of a pair.
+    fn dual_half(&mut self) -> Result<[u32; 4], EncodeError> {
+        let info = self.inst.opcode.info();
+        let number = info.dual.filter(|_| self.inst.modifiers.control == Control::None).ok_or(EncodeError::BadPair)?;
+        self.shorten()?;
+        let fields = &self.fields;
+        Ok([number.into(), fields[Field::Dst], fields[Field::Src0], fields[Field::Src1] % FIRST_VGPR_CODE])
+    }
+
+    pub(super) fn interpolation(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        let Control::Interp { attribute, channel, high } = self.inst.modifiers.control else {
+            return Err(EncodeError::Misfit);
+        };
+        let attribute = attribute_field(attribute, channel)? | u32::from(high) << 8;
+        if self.target.is_short_interpolation(self.inst) {
+            self.fields[Field::Attribute] = attribute;
+            self.fields[Field::Src0] %= FIRST_VGPR_CODE;
+            return self.pack(Encoding::Of(Format::Vintrp), out);
+        }
+        // The attribute takes the place of VOP3's first source, and pushes the others along.
+        self.fields[Field::Src2] = self.fields[Field::Src1];
+        self.fields[Field::Src1] = std::mem::replace(&mut self.fields[Field::Src0], attribute);
+        self.fields[Field::Neg] <<= 1;
+        self.fields[Field::Abs] <<= 1;
+        if self.fields[Field::Op] < VINTRP_BASE.into() {
+            self.fields[Field::Op] += u32::from(VINTRP_BASE);
+        }
+        self.pack(Encoding::Of(Format::Valu), out)
+    }
+
+    pub(super) fn lds_direct(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        let Control::LdsDirect { attribute, channel, wait_vdst: wait_vdst @ 0..16, wait_vsrc } =
+            self.inst.modifiers.control
+        else {
+            return Err(EncodeError::Misfit);
+        };
+        self.fields[Field::Attribute] = attribute_field(attribute, channel)?;
+        self.fields[Field::Wait] = u32::from(wait_vdst) | u32::from(wait_vsrc) << 4;
+        self.pack(Encoding::Of(Format::LdsDirect), out)?;
+        // gfx11 has no such field, and never waits.
+        self.fields.take(Field::Wait);
+        Ok(())
+    }
+}
+
+fn attribute_field(attribute: u8, channel: u8) -> Result<u32, EncodeError> {
+    (attribute < 64 && channel < 4).then(|| u32::from(attribute) | u32::from(channel) << 6).ok_or(EncodeError::Misfit)
+}

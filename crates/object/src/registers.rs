@@ -1,0 +1,80 @@
+//! The codes by which operand fields name registers.
+
+use gcnc_target::{Features, Generation, Reg, Target};
+
+pub const LITERAL_CODE: u32 = 255;
+pub const FIRST_VGPR_CODE: u32 = 256;
+/// In the short forms of a processor with 16-bit registers, marks the high half of a VGPR.
+pub const HIGH_HALF: u32 = 0x80;
+/// In gfx10's scratch instructions, the base that means there is no VGPR address either.
+pub const NO_ADDRESS_CODE: u32 = 127;
+
+/// The special registers that `target` has, with their codes.
+fn specials(target: &Target) -> impl Iterator<Item = (Reg, u32)> {
+    let (m0, null) = if target.generation() >= Generation::Gfx11 { (125, 124) } else { (124, 125) };
+    let all = [
+        (Reg::VCC_LO, 106, Features::empty()),
+        (Reg::EXEC_LO, 126, Features::empty()),
+        (Reg::NULL, null, Features::NULL_REGISTER),
+        (Reg::M0, m0, Features::empty()),
+        (Reg::VCC_HI, 107, Features::empty()),
+        (Reg::EXEC_HI, 127, Features::empty()),
+        (Reg::SRC_SHARED_BASE, 235, Features::APERTURE_REGISTERS),
+        (Reg::SRC_SHARED_LIMIT, 236, Features::APERTURE_REGISTERS),
+        (Reg::SRC_PRIVATE_BASE, 237, Features::APERTURE_REGISTERS),
+        (Reg::SRC_PRIVATE_LIMIT, 238, Features::APERTURE_REGISTERS),
+        (Reg::SRC_POPS_EXITING_WAVE_ID, 239, Features::APERTURE_REGISTERS),
+        (Reg::VCCZ, 251, Features::empty()),
+        (Reg::EXECZ, 252, Features::empty()),
+        (Reg::SCC, 253, Features::empty()),
+    ];
+    all.into_iter().filter(|(.., needs)| target.has(*needs)).map(|(reg, code, _)| (reg, code))
+}
+
+fn ttmp_codes(target: &Target) -> std::ops::Range<u32> {
+    if target.generation() < Generation::Gfx10 { 112..124 } else { 108..124 }
+}
+
+pub fn code_of(reg: Reg, target: &Target) -> Option<u32> {
+    let number = u32::from(reg.number());
+    if reg.is_vgpr() {
+        Some(FIRST_VGPR_CODE + number)
+    } else if reg.is_sgpr() {
+        (reg.number() < target.processor.sgprs).then_some(number)
+    } else if reg.is_ttmp() {
+        ttmp_codes(target).nth(number as usize)
+    } else {
+        specials(target).find(|(special, _)| *special == reg).map(|(_, code)| code)
+    }
+}
+
+pub fn register_of(code: u32, target: &Target) -> Option<Reg> {
+    let ttmps = ttmp_codes(target);
+    if code >= FIRST_VGPR_CODE {
+        Some(Reg::vgpr((code - FIRST_VGPR_CODE) as u16))
+    } else if code < target.processor.sgprs.into() {
+        Some(Reg::sgpr(code as u16))
+    } else if ttmps.contains(&code) {
+        Some(Reg::ttmp((code - ttmps.start) as u16))
+    } else {
+        specials(target).find(|(_, special)| *special == code).map(|(reg, _)| reg)
+    }
+}
+
+/// The code of `null`, which also stands for an absent scalar operand. gfx6 has neither.
+pub fn null_code(target: &Target) -> u32 {
+    code_of(Reg::NULL, target).unwrap_or(0)
+}
+
+/// Whether `dwords` registers from `first` on lie in one register file.
+pub fn fits_file(first: Reg, dwords: u8, target: &Target) -> bool {
+    let end = first.number() + u16::from(dwords);
+    match first {
+        _ if first.is_vgpr() => end <= Reg::VGPRS,
+        _ if first.is_sgpr() => end <= target.processor.sgprs,
+        _ if first.is_ttmp() => usize::from(end) <= ttmp_codes(target).len(),
+        Reg::NULL => true,
+        Reg::VCC_HI | Reg::EXEC_HI | Reg::M0 => dwords == 1,
+        _ => dwords <= 2,
+    }
+}
