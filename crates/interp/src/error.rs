@@ -1,0 +1,46 @@
+//! Why a run has no result.
+
+use gcnc_ir::Span;
+
+/// What stopped a run, and at which instruction.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{kind}: {message}")]
+pub struct Error {
+    pub kind: ErrorKind,
+    /// The instruction; empty if the run did not start.
+    pub span: Span,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ErrorKind {
+    #[error("undefined behaviour")]
+    Undefined,
+    #[error("data race")]
+    Race,
+    #[error("cannot be interpreted")]
+    Unsupported,
+    /// The launch does not suit the function.
+    #[error("bad launch")]
+    Launch,
+    #[error("trap")]
+    Trap,
+    #[error("out of budget")]
+    Budget,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl ErrorKind {
+    #[cold]
+    pub(crate) fn fail<T>(self, message: impl Into<String>) -> Result<T> {
+        Err(Error { kind: self, span: Span::default(), message: message.into() })
+    }
+}
+
+impl Error {
+    /// Places an error that has no place yet.
+    pub(crate) fn at(self, span: Span) -> Self {
+        Self { span: if self.span == Span::default() { span } else { self.span }, ..self }
+    }
+}

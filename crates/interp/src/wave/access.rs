@@ -1,0 +1,315 @@
+//! Allocas, loads, stores and atomic operations.
+
+use gcnc_ir::{Access, AddrSpace, Align, AtomicOp, BinaryOp, Flags, Intrinsic, Ordering, Type};
+use gcnc_launch::address::{PRIVATE_APERTURE, SHARED_APERTURE, locate_buffer};
+
+use super::frame::Lanes;
+use super::step::Step;
+use crate::bytes::Bytes;
+use crate::cell::{Cell, Doubt, doubt_of, signed};
+use crate::error::{ErrorKind, Result};
+use crate::memory::{Object, aperture, is_in};
+use crate::pure::Arithmetic;
+use crate::races::Item;
+
+impl Step<'_, '_> {
+    pub fn alloca(&mut self, ty: Type) -> Result<()> {
+        for lane in self.lanes {
+            let count = self.decided(0, lane, "the size of an alloca")? as u64;
+            let address = self.state.stacks[lane].allocate(self.code.types.size(ty).saturating_mul(count))?;
+            self.set(lane, &[Cell::new(address.into(), self.ty().bits(), Doubt::Layout)]);
+        }
+        Ok(())
+    }
+
+    /// Makes the callee's own copy of a `byval` argument.
+    pub fn copy_to_stack(&mut self, operand: usize, lane: usize, ty: Type) -> Result<Cell> {
+        let size = self.code.types.size(ty);
+        let source = self.address(operand, lane, Align::BYTE)?;
+        let contents = self.read_bytes(lane, source, size)?;
+        let copy = self.state.stacks[lane].allocate(size)?;
+        self.object(lane, copy, size)?.0.bytes = contents;
+        Ok(Cell::new(copy.into(), self.operand_type(operand).bits(), Doubt::Layout))
+    }
+
+    pub fn load(&mut self, access: Access) -> Result<()> {
+        let (types, ty) = (self.code.types, self.ty());
+        let (size, mut cells) = (types.store_size(ty), Vec::new());
+        self.order(access);
+        for lane in self.lanes {
+            let address = self.address(0, lane, access.align)?;
+            let (object, offset) = self.object(lane, address, size)?;
+            cells.clear();
+            object.bytes.load(types, ty, offset, &mut cells);
+            if !object.is_constant {
+                self.note_read(lane, address, size, access)?;
+            }
+            self.set(lane, &cells);
+        }
+        Ok(())
+    }
+
+    pub fn store(&mut self, access: Access) -> Result<()> {
+        self.order(access);
+        for lane in self.lanes {
+            let address = self.address(0, lane, access.align)?;
+            let contents = Bytes::of(self.code.types, self.operand_type(1), self.operand(1, lane));
+            self.write_bytes(lane, address, &contents, access)?;
+        }
+        Ok(())
+    }
+
+    pub fn read_modify_write(&mut self, op: AtomicOp, access: Access) -> Result<()> {
+        self.order(access);
+        for lane in self.lanes {
+            let (address, operand) = (self.address(0, lane, access.align)?, self.operand(1, lane).to_vec());
+            let old = self.update(lane, address, self.ty(), op, &operand)?;
+            self.set(lane, &old);
+        }
+        Ok(())
+    }
+
+    /// Applies an atomic operation, and gives the old value.
+    pub fn update(&mut self, lane: usize, address: u64, ty: Type, op: AtomicOp, operand: &[Cell]) -> Result<Vec<Cell>> {
+        use AtomicOp::*;
+        let code = self.code;
+        self.exchange(lane, address, ty, |index, old, is_contended| {
+            let Type::Float(format) = ty.element() else {
+                let commutes = matches!(op, Add | Sub | And | Or | Xor | Max | Min | UMax | UMin);
+                return in_any_order(
+                    combine(op, ty.element_bits(), old, operand[index]),
+                    ty,
+                    is_contended && !commutes,
+                );
+            };
+            let mut arithmetic = Arithmetic::strict(format, code.flushes(format));
+            if is_contended {
+                arithmetic.flags = Flags::REASSOC;
+            }
+            match op {
+                FAdd => arithmetic.binary(BinaryOp::FAdd, old, operand[index]),
+                FSub => arithmetic.binary(BinaryOp::FSub, old, operand[index]),
+                FMax => arithmetic.extremum(Intrinsic::MaxNum, old, operand[index]),
+                FMin => arithmetic.extremum(Intrinsic::MinNum, old, operand[index]),
+                FMaximum => arithmetic.extremum(Intrinsic::Maximum, old, operand[index]),
+                FMinimum => arithmetic.extremum(Intrinsic::Minimum, old, operand[index]),
+                _ => in_any_order(operand[index], ty, is_contended),
+            }
+        })
+    }
+
+    pub fn compare_exchange(&mut self, access: Access) -> Result<()> {
+        self.order(access);
+        for lane in self.lanes {
+            let address = self.address(0, lane, access.align)?;
+            let result =
+                self.swap_if_equal(lane, address, self.operand_type(1), self.cell(1, lane), self.cell(2, lane))?;
+            self.set(lane, &result);
+        }
+        Ok(())
+    }
+
+    /// The old value, and whether it was `expected`.
+    pub fn swap_if_equal(
+        &mut self,
+        lane: usize,
+        address: u64,
+        ty: Type,
+        expected: Cell,
+        new: Cell,
+    ) -> Result<[Cell; 2]> {
+        let old = self.exchange(lane, address, ty, |_, old, is_contended| {
+            let chosen = if old.bits == expected.bits { new } else { old };
+            in_any_order(chosen.doubted(ty.bits(), doubt_of(&[old, expected])), ty, is_contended)
+        })?[0];
+        Ok([old, Cell::derived((old.bits == expected.bits).into(), 1, &[old, expected])])
+    }
+
+    /// Replaces each element by `change` of its index, its value and whether other work-items change it too.
+    fn exchange(
+        &mut self,
+        lane: usize,
+        address: u64,
+        ty: Type,
+        change: impl Fn(usize, Cell, bool) -> Cell,
+    ) -> Result<Vec<Cell>> {
+        let (types, item, mut old) = (self.code.types, self.item(lane), Vec::new());
+        let (object, offset) = self.object(lane, address, types.store_size(ty))?;
+        object.bytes.load(types, ty, offset, &mut old);
+        let is_shared = !is_in(PRIVATE_APERTURE, address);
+        let is_contended = is_shared && self.machine.memory.races.update(item, address);
+        let new: Vec<_> = old.iter().enumerate().map(|(index, &cell)| change(index, cell, is_contended)).collect();
+        self.write_bytes(
+            lane,
+            address,
+            &Bytes::of(types, ty, &new),
+            Access { ordering: Ordering::Monotonic, ..Access::default() },
+        )?;
+        // Even the first to arrive might not have been.
+        let may_be_second =
+            is_contended || (is_shared && self.lanes.filter(|&other| self.shares_address(lane, other)).count() > 1);
+        Ok(old.into_iter().map(|cell| in_any_order(cell, ty, may_be_second)).collect())
+    }
+
+    fn shares_address(&self, lane: usize, other: usize) -> bool {
+        let operands = self.code.body.operands(self.inst).len();
+        match self.code.body.op(self.inst).access() {
+            Some(_) => self.cell(0, lane) == self.cell(0, other),
+            None => (2..operands).all(|index| self.operand(index, lane) == self.operand(index, other)),
+        }
+    }
+
+    /// The whole wave moves a counter in LDS by its number of active lanes, and sees the old value.
+    pub fn append_or_consume(&mut self, appends: bool) -> Result<()> {
+        let first = self.lanes.min().expect("some lane is active");
+        let address = self.address(0, first, Align::DWORD)?;
+        let all = std::mem::replace(&mut self.lanes, Lanes::only(first));
+        let count = Cell::exact(all.count() as u128);
+        let old =
+            self.update(first, address, Type::I32, if appends { AtomicOp::Add } else { AtomicOp::Sub }, &[count])?;
+        all.for_each(|lane| self.set(lane, &old));
+        Ok(())
+    }
+
+    pub fn bulk_memory(&mut self, intrinsic: Intrinsic) -> Result<()> {
+        for lane in self.lanes {
+            let size = self.decided(2, lane, "the length of a memory operation")? as u64;
+            if size == 0 {
+                continue;
+            }
+            let target = self.address(0, lane, Align::BYTE)?;
+            self.object(lane, target, size)?;
+            let contents = if intrinsic == Intrinsic::Memset {
+                let mut bytes = Bytes::exact(vec![0; size as usize]);
+                (0..size as usize).for_each(|offset| bytes.write(offset, 1, self.cell(1, lane)));
+                bytes
+            } else {
+                let source = self.address(1, lane, Align::BYTE)?;
+                if intrinsic == Intrinsic::Memcpy && (1..size).contains(&source.abs_diff(target)) {
+                    return ErrorKind::Undefined.fail("the operands of llvm.memcpy overlap");
+                }
+                self.read_bytes(lane, source, size)?
+            };
+            self.write_bytes(lane, target, &contents, Access::default())?;
+        }
+        Ok(())
+    }
+
+    pub fn read_bytes(&mut self, lane: usize, address: u64, size: u64) -> Result<Bytes> {
+        let (object, offset) = self.object(lane, address, size)?;
+        let contents = object.bytes.slice(offset, size as usize);
+        self.note_read(lane, address, size, Access::default())?;
+        Ok(contents)
+    }
+
+    /// Does nothing in a helper lane.
+    pub fn write_bytes(&mut self, lane: usize, address: u64, contents: &Bytes, access: Access) -> Result<()> {
+        let (size, item, is_private) = (contents.data.len(), self.item(lane), is_in(PRIVATE_APERTURE, address));
+        if !is_private && !self.state.live.has(lane) {
+            return Ok(());
+        }
+        let (object, offset) = self.object(lane, address, size as u64)?;
+        if object.is_constant {
+            return ErrorKind::Undefined.fail("a store to constant memory");
+        }
+        let changes = object.bytes.data[offset..offset + size] != contents.data;
+        object.bytes.paste(offset, contents);
+        if !is_private && !access.is_atomic() && self.machine.memory.races.write(item, address, size as u64, changes) {
+            if !access.volatile {
+                return ErrorKind::Race.fail(format!("a store to {}, which another work-item uses", describe(address)));
+            }
+            self.machine.run.has_guessed = true;
+        }
+        Ok(())
+    }
+
+    fn note_read(&mut self, lane: usize, address: u64, size: u64, access: Access) -> Result<()> {
+        let (item, is_shared) = (self.item(lane), !is_in(PRIVATE_APERTURE, address) && self.state.live.has(lane));
+        if is_shared && access.is_plain() && self.machine.memory.races.read(item, address, size) {
+            return ErrorKind::Race.fail(format!("a load from {}, which another work-item writes", describe(address)));
+        }
+        Ok(())
+    }
+
+    fn order(&mut self, access: Access) {
+        if access.ordering.acquires() || access.ordering.releases() {
+            self.machine.memory.races.synchronise();
+        }
+    }
+
+    fn item(&self, lane: usize) -> Item {
+        self.state.first_item.wrapping_add(lane as Item)
+    }
+
+    /// The flat address in a pointer operand.
+    fn address(&mut self, operand: usize, lane: usize, align: Align) -> Result<u64> {
+        let space = self.operand_type(operand).addr_space().unwrap_or_default();
+        let pointer = self.decided(operand, lane, "an address")? as u64;
+        let address = match aperture(space) {
+            Some(base) => base + pointer,
+            None if matches!(space, AddrSpace::FLAT | AddrSpace::GLOBAL | AddrSpace::CONSTANT) => pointer,
+            None => return ErrorKind::Unsupported.fail(format!("memory in address space {}", space.0)),
+        };
+        if !address.is_multiple_of(align.bytes()) {
+            return ErrorKind::Undefined.fail(format!("a misaligned access to {}", describe(address)));
+        }
+        Ok(address)
+    }
+
+    fn object(&mut self, lane: usize, address: u64, size: u64) -> Result<(&mut Object, usize)> {
+        let is_private = is_in(PRIVATE_APERTURE, address);
+        let region = if is_private { &mut self.state.stacks[lane] } else { self.machine.memory.region(address) };
+        match region.find(address, size) {
+            Some(found) => Ok(found),
+            None => ErrorKind::Undefined
+                .fail(format!("an access out of bounds: {size} bytes at {}, in lane {lane}", describe(address))),
+        }
+    }
+}
+
+fn describe(address: u64) -> String {
+    match locate_buffer(address) {
+        Some((buffer, offset)) => format!("byte {} of buffer {buffer}", offset as i64),
+        None if is_in(SHARED_APERTURE, address) => "an address in LDS".into(),
+        None if is_in(PRIVATE_APERTURE, address) => "an address in private memory".into(),
+        None => format!("address {address:#x}"),
+    }
+}
+
+fn in_any_order(cell: Cell, ty: Type, order_matters: bool) -> Cell {
+    if order_matters { cell.doubted(ty.element_bits(), Doubt::Uncertain) } else { cell }
+}
+
+fn combine(op: AtomicOp, width: u32, old: Cell, operand: Cell) -> Cell {
+    let (a, b) = (old.bits, operand.bits);
+    let bits = match op {
+        AtomicOp::Add => a.wrapping_add(b),
+        AtomicOp::Sub => a.wrapping_sub(b),
+        AtomicOp::And => a & b,
+        AtomicOp::Nand => !(a & b),
+        AtomicOp::Or => a | b,
+        AtomicOp::Xor => a ^ b,
+        AtomicOp::Max => signed(a, width).max(signed(b, width)) as u128,
+        AtomicOp::Min => signed(a, width).min(signed(b, width)) as u128,
+        AtomicOp::UMax => a.max(b),
+        AtomicOp::UMin => a.min(b),
+        AtomicOp::UIncWrap => {
+            if a >= b {
+                0
+            } else {
+                a + 1
+            }
+        }
+        AtomicOp::UDecWrap => {
+            if a == 0 || a > b {
+                b
+            } else {
+                a - 1
+            }
+        }
+        AtomicOp::USubCond => a.checked_sub(b).unwrap_or(a),
+        AtomicOp::USubSat => a.saturating_sub(b),
+        _ => return operand,
+    };
+    Cell::derived(bits, width, &[old, operand])
+}

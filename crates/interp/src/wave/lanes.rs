@@ -1,0 +1,233 @@
+//! Operations that read other lanes of the wave.
+
+use gcnc_ir::{Flags, FloatPredicate, IntPredicate, Intrinsic, Type};
+
+use super::frame::Lanes;
+use super::step::Step;
+use crate::cell::{Cell, Doubt, doubt_of, mask, signed};
+use crate::code::for_each_cell;
+use crate::error::{ErrorKind, Result};
+use crate::pure::{Arithmetic, compare_floats, compare_integers};
+
+/// Where a lane's result comes from.
+#[derive(Clone, Copy)]
+enum Source {
+    /// This operand of this lane.
+    Operand(usize, usize),
+    /// All bits zero, with this doubt.
+    Constant(Doubt),
+}
+
+const ZERO: Source = Source::Constant(Doubt::Exact);
+const UNDEFINED: Source = Source::Constant(Doubt::Undef);
+
+impl Step<'_, '_> {
+    /// Runs a cross-lane intrinsic, if this is one.
+    pub fn across_lanes(&mut self, intrinsic: Intrinsic) -> Result<bool> {
+        use Intrinsic::*;
+        let (active, first) = (self.lanes, self.lanes.0.trailing_zeros() as usize);
+        let size = self.machine.options.wave_size as usize;
+        let read = move |from: usize, otherwise| if active.has(from) { Source::Operand(0, from) } else { otherwise };
+        match intrinsic {
+            MbcntLo | MbcntHi => self.compute(|step, lane| {
+                let below = mask(lane as u32) >> if intrinsic == MbcntHi { 32 } else { 0 };
+                let (counted, addend) = (step.cell(0, lane).rearranged(32, |bits| bits & below), step.cell(1, lane));
+                Cell::derived(u128::from(counted.bits.count_ones()) + addend.bits, 32, &[counted, addend])
+            }),
+            Ballot => self.ballot(|step, lane| step.cell(0, lane)),
+            ICmp | FCmp => self.compare_lanes(),
+            InverseBallot => self.compute(|step, lane| step.cell(0, lane).rearranged(1, |bits| bits >> lane)),
+            WqmVote => self.compute(|step, lane| {
+                let votes: Vec<_> = (Lanes::only(lane).whole_quads() & active).map(|lane| step.cell(0, lane)).collect();
+                Cell::derived(votes.iter().any(|vote| vote.is_set()).into(), 1, &votes)
+            }),
+            WaveReduceUMin | WaveReduceUMax | WaveReduceMin | WaveReduceMax | WaveReduceAdd | WaveReduceAnd
+            | WaveReduceOr | WaveReduceXor => self.reduce_wave(intrinsic),
+            ReadFirstLane => {
+                self.note_helpers();
+                self.gather(|_, _| Source::Operand(0, first));
+            }
+            ReadLane => {
+                let from = self.uniform(1)? as usize % size;
+                self.gather(|_, _| read(from, UNDEFINED));
+            }
+            WriteLane => {
+                let to = self.uniform(1)? as usize % size;
+                self.gather(|_, lane| if lane == to { Source::Operand(0, first) } else { Source::Operand(2, lane) });
+            }
+            SetInactive => {
+                self.lanes = self.whole_wave();
+                self.gather(|_, lane| read(lane, Source::Operand(1, first)));
+            }
+            MovDpp => self.data_parallel_move(None, 0)?,
+            UpdateDpp => self.data_parallel_move(Some(0), 1)?,
+            MovDpp8 => {
+                self.gather(|step, lane| read(lane & !7 | (step.immediate(1) >> (3 * (lane & 7)) & 7) as usize, ZERO))
+            }
+            Permlane16 | PermlaneX16 => {
+                let selectors = self.uniform(3)? << 32 | self.uniform(2)?;
+                self.permute_rows(intrinsic == PermlaneX16, 4, |_, lane| (selectors >> (4 * (lane & 15))) as usize);
+            }
+            Permlane16Var | PermlaneX16Var => {
+                self.permute_rows(intrinsic == PermlaneX16Var, 3, |step, lane| step.cell(2, lane).bits as usize);
+            }
+            Permlane64 => self.gather(|_, lane| read((lane ^ 32) % size, UNDEFINED)),
+            DsSwizzle => {
+                let pattern = self.immediate(1) as usize & 0xffff;
+                if pattern >= 0xc000 {
+                    return ErrorKind::Unsupported.fail("the rotating and FFT modes of llvm.amdgcn.ds.swizzle");
+                }
+                self.gather(|_, lane| read(swizzled(pattern, lane), ZERO));
+            }
+            DsBpermute | DsPermute => {
+                let mut partners = [0; 64];
+                for lane in active {
+                    partners[lane] = self.decided(0, lane, "a lane's number")? as usize / 4 % size;
+                    // Only some generations reach the other half of a wave64.
+                    self.machine.run.has_guessed |= partners[lane] / 32 != lane / 32;
+                }
+                self.gather(|_, lane| {
+                    let sender = || active.filter(|&sender| partners[sender] == lane).last();
+                    let from = if intrinsic == DsBpermute { Some(partners[lane]) } else { sender() };
+                    from.filter(|&from| active.has(from)).map_or(ZERO, |from| Source::Operand(1, from))
+                });
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    pub fn compute(&mut self, result: impl Fn(&Self, usize) -> Cell) {
+        for lane in self.lanes {
+            let cell = result(self, lane);
+            self.set(lane, &[cell]);
+        }
+    }
+
+    fn gather(&mut self, source: impl Fn(&Self, usize) -> Source) {
+        let mut cells = Vec::new();
+        for lane in self.lanes {
+            cells.clear();
+            match source(self, lane) {
+                Source::Operand(index, from) => cells.extend(self.operand(index, from)),
+                Source::Constant(doubt) => {
+                    for_each_cell(self.code.types, self.ty(), &mut |width| cells.push(Cell::new(0, width, doubt)))
+                }
+            }
+            self.set(lane, &cells);
+        }
+    }
+
+    /// An operand that must be the same in all lanes.
+    fn uniform(&mut self, index: usize) -> Result<u128> {
+        let value = self.decided(index, self.lanes.0.trailing_zeros() as usize, "a lane's number")?;
+        if self.lanes.into_iter().any(|lane| self.cell(index, lane).bits != value) {
+            return ErrorKind::Undefined.fail("an operand that must be uniform differs between lanes");
+        }
+        Ok(value)
+    }
+
+    /// Whether helper lanes take part in a vote is up to the compiler.
+    fn note_helpers(&mut self) {
+        self.machine.run.has_guessed |= self.lanes & self.state.running & !self.state.live != Lanes::NONE;
+    }
+
+    fn ballot(&mut self, vote: impl Fn(&Self, usize) -> Cell) {
+        self.note_helpers();
+        let result = self.lanes.fold(Cell::ZERO, |all, lane| {
+            let vote = vote(self, lane);
+            Cell::partly(all.bits | vote.bits << lane, all.loose | (vote.loose & 1) << lane, all.doubt.join(vote.doubt))
+        });
+        let result = result.rearranged(self.ty().bits(), |bits| bits);
+        self.compute(|_, _| result);
+    }
+
+    fn compare_lanes(&mut self) {
+        const FIRST_INTEGER_PREDICATE: usize = 32;
+        let (ty, code) = (self.operand_type(0), self.immediate(2) as usize);
+        self.ballot(|step, lane| {
+            let (a, b) = (step.cell(0, lane), step.cell(1, lane));
+            let result = match ty {
+                Type::Float(format) => FloatPredicate::ALL.get(code).map(|&predicate| {
+                    compare_floats(Arithmetic::strict(format, step.code.flushes(format)), predicate, a, b)
+                }),
+                _ => IntPredicate::ALL
+                    .get(code.wrapping_sub(FIRST_INTEGER_PREDICATE))
+                    .map(|&predicate| compare_integers(predicate, Flags::empty(), ty.bits(), a, b)),
+            };
+            result.unwrap_or(Cell::poison(1))
+        });
+    }
+
+    fn reduce_wave(&mut self, intrinsic: Intrinsic) {
+        use Intrinsic::*;
+        self.note_helpers();
+        let (cells, width): (Vec<_>, _) = (self.lanes.map(|lane| self.cell(0, lane)).collect(), self.ty().bits());
+        let total = cells.iter().map(|cell| cell.bits).reduce(|a, b| match intrinsic {
+            WaveReduceUMin => a.min(b),
+            WaveReduceUMax => a.max(b),
+            WaveReduceMin => signed(a, width).min(signed(b, width)) as u128,
+            WaveReduceMax => signed(a, width).max(signed(b, width)) as u128,
+            WaveReduceAdd => a + b,
+            WaveReduceAnd => a & b,
+            WaveReduceOr => a | b,
+            _ => a ^ b,
+        });
+        let result = Cell::new(total.unwrap_or(0), width, doubt_of(&cells));
+        self.compute(|_, _| result);
+    }
+
+    /// The control, row mask, bank mask and `bound_ctrl` follow the operand `value`.
+    fn data_parallel_move(&mut self, old: Option<usize>, value: usize) -> Result<()> {
+        let [control, rows, banks, zeroes] = [1, 2, 3, 4].map(|offset| self.immediate(value + offset) as usize);
+        if !matches!(control, 0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 | 0x150..=0x16f)
+        {
+            return ErrorKind::Unsupported.fail("a DPP control that moves data between rows");
+        }
+        let active = self.lanes;
+        self.gather(|_, lane| {
+            let kept = old.map_or(UNDEFINED, |old| Source::Operand(old, lane));
+            match row_source(control, lane & 15).map(|from| lane & !15 | from).filter(|&from| active.has(from)) {
+                _ if rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1 == 0 => kept,
+                Some(from) => Source::Operand(value, from),
+                None if zeroes != 0 => ZERO,
+                None => kept,
+            }
+        });
+        Ok(())
+    }
+
+    /// The operand `flags` says whether inactive lanes are read, and the next one whether they otherwise give zero.
+    fn permute_rows(&mut self, crosses: bool, flags: usize, selector: impl Fn(&Self, usize) -> usize) {
+        let (active, reads_inactive, zeroes) = (self.lanes, self.immediate(flags) != 0, self.immediate(flags + 1) != 0);
+        self.gather(|step, lane| match (lane & !15 ^ (16 * usize::from(crosses))) | selector(step, lane) & 15 {
+            from if active.has(from) => Source::Operand(1, from),
+            _ if reads_inactive => UNDEFINED,
+            _ if zeroes => ZERO,
+            _ => Source::Operand(0, lane),
+        });
+    }
+}
+
+/// The position in its row of 16 that a DPP control makes `own` read.
+fn row_source(control: usize, own: usize) -> Option<usize> {
+    let amount = control & 15;
+    match control {
+        0..=0xff => Some(own & !3 | control >> (2 * (own & 3)) & 3),
+        0x101..=0x10f => Some(own + amount).filter(|&from| from < 16),
+        0x111..=0x11f => own.checked_sub(amount),
+        0x121..=0x12f => Some((own + 16 - amount) % 16),
+        0x140 => Some(own ^ 15),
+        0x141 => Some(own ^ 7),
+        0x150..=0x15f => Some(amount),
+        _ => Some(own ^ amount),
+    }
+}
+
+fn swizzled(pattern: usize, lane: usize) -> usize {
+    if pattern & 0x8000 != 0 {
+        return lane & !3 | pattern >> (2 * (lane & 3)) & 3;
+    }
+    let [and, or, xor] = [0, 5, 10].map(|at| pattern >> at & 31);
+    lane & 32 | ((lane & and | or) ^ xor)
+}

@@ -1,0 +1,109 @@
+//! WMMA: `D = A × B + C` on 16 × 16 matrices that are spread over the wave.
+//!
+//! Lane `n` holds part of row `n % 16` of A and of column `n % 16` of B, C and D. In RDNA3 that part is the whole row
+//! of A; in RDNA4 the row is shared out among the groups of 16 lanes. The operands' sizes tell which is meant.
+
+use gcnc_ir::{FloatType, Intrinsic};
+
+use super::step::Step;
+use crate::cell::{Cell, Doubt, doubt_of, signed};
+use crate::error::{ErrorKind, Result};
+use crate::pure::{Arithmetic, Number};
+
+#[derive(Clone, Copy)]
+enum Elements {
+    /// The formats of the factors and of the sum.
+    Float(FloatType, FloatType),
+    /// The width of the factors, and how many make a row.
+    Integer(u32, usize),
+}
+
+impl Step<'_, '_> {
+    /// Runs a matrix intrinsic, if this is one.
+    pub fn matrix(&mut self, intrinsic: Intrinsic) -> Result<bool> {
+        use FloatType::{BFloat, Half, Single};
+        use Intrinsic::*;
+        let elements = match intrinsic {
+            WmmaF32F16 => Elements::Float(Half, Single),
+            WmmaF32Bf16 => Elements::Float(BFloat, Single),
+            WmmaF16F16 | WmmaF16F16Tied => Elements::Float(Half, Half),
+            WmmaBf16Bf16 | WmmaBf16Bf16Tied => Elements::Float(BFloat, BFloat),
+            WmmaI32Iu8 => Elements::Integer(8, 16),
+            WmmaI32Iu4 => Elements::Integer(4, 16),
+            WmmaI32Iu4K32 => Elements::Integer(4, 32),
+            _ => return Ok(false),
+        };
+        if self.lanes != self.whole_wave() {
+            return ErrorKind::Undefined.fail("a matrix product needs every lane of the wave");
+        }
+        self.multiply(elements, matches!(intrinsic, WmmaF16F16Tied | WmmaBf16Bf16Tied))?;
+        Ok(true)
+    }
+
+    fn multiply(&mut self, elements: Elements, keeps_other_half: bool) -> Result<()> {
+        let ([a, b, c], width, depth) = match elements {
+            Elements::Float(..) => ([0, 1, 2], 16, 16),
+            Elements::Integer(width, depth) => ([1, 3, 4], width, depth),
+        };
+        let groups = self.lanes.count() / 16;
+        let parts = depth * width as usize / self.operand_type(a).bits() as usize;
+        let (is_rdna3, per_lane) = (parts == 1, 16 / groups);
+        // RDNA3 gives each 16-bit sum a whole register, and uses the half that the last operand names.
+        let spacing = self.ty().element_count() as usize / per_lane;
+        if !(1..=groups).contains(&parts) || !(1..=2).contains(&spacing) {
+            return ErrorKind::Undefined.fail("the operands of a matrix product do not suit the wave size");
+        }
+        let half = if spacing == 2 { self.immediate(3) as usize } else { 0 };
+        let line = |operand, index| -> Vec<_> {
+            (0..parts).flat_map(|part| self.factors(operand, index + 16 * part, width)).collect()
+        };
+        let [rows, columns] = [a, b].map(|operand| (0..16).map(|index| line(operand, index)).collect::<Vec<_>>());
+        if is_rdna3
+            && self
+                .lanes
+                .into_iter()
+                .any(|lane| [a, b].iter().any(|&i| self.operand(i, lane) != self.operand(i, lane % 16)))
+        {
+            return ErrorKind::Undefined.fail("the factors of a matrix product differ between groups of 16 lanes");
+        }
+        for lane in self.lanes {
+            let (mut sums, group) = (self.operand(c, lane).to_vec(), lane / 16);
+            for element in 0..per_lane {
+                let row = if is_rdna3 { element * groups + group } else { group % 2 * 8 + group / 2 * 4 + element };
+                let position = element * spacing + half;
+                sums[position] = self.dot(elements, &rows[row], &columns[lane % 16], sums[position]);
+                if spacing == 2 && !keeps_other_half {
+                    sums[position ^ 1] = Cell::new(0, 16, Doubt::Undef);
+                }
+            }
+            self.set(lane, &sums);
+        }
+        Ok(())
+    }
+
+    fn factors(&self, operand: usize, lane: usize, width: u32) -> Vec<Cell> {
+        let count = self.operand_type(operand).element_bits() / width;
+        let field = move |cell: Cell, index| {
+            if count == 1 { cell } else { cell.rearranged(width, |bits| bits >> (index * width)) }
+        };
+        self.operand(operand, lane).iter().flat_map(|&cell| (0..count).map(move |index| field(cell, index))).collect()
+    }
+
+    fn dot(&self, elements: Elements, row: &[Cell], column: &[Cell], addend: Cell) -> Cell {
+        let pairs = row.iter().zip(column);
+        match elements {
+            Elements::Float(factors, sum) => {
+                let products = pairs.map(|(&a, &b)| [a, b].map(|cell| Number::of(cell, factors, false)));
+                Arithmetic::strict(sum, false).dot(products, addend).to_cell(sum, false)
+            }
+            Elements::Integer(width, _) => {
+                let number = |cell: &Cell, sign| {
+                    if self.immediate(sign) != 0 { signed(cell.bits, width) } else { cell.bits as i128 }
+                };
+                let sum = pairs.map(|(a, b)| number(a, 0) * number(b, 2)).sum::<i128>() + signed(addend.bits, 32);
+                let sum = if self.immediate(5) != 0 { sum.clamp(i32::MIN.into(), i32::MAX.into()) } else { sum };
+                Cell::new(sum as u128, 32, doubt_of(row).join(doubt_of(column)).join(addend.doubt))
+            }
+        }
+    }
+}
