@@ -3,7 +3,7 @@
 use gcnc_target::{Features, Format, ValueType, WaveSize};
 use smallvec::SmallVec;
 
-use crate::{Bank, Function, Inst, Op, Operand, Pseudo, RegFlags};
+use crate::{Bank, Convention, Function, Inst, InstFlags, Op, Operand, Pseudo, RegFlags};
 
 /// The sources of an instruction that none of its results may overlap, unless tied to them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +26,13 @@ impl LateSources {
             }
             _ => false,
         }
+    }
+}
+
+impl Inst {
+    /// The convention of the function that this call calls.
+    pub fn callee_convention(&self) -> Convention {
+        if self.flags.contains(InstFlags::CALLS_GFX) { Convention::CallableGfx } else { Convention::Callable }
     }
 }
 

@@ -25,6 +25,28 @@ impl Convention {
     pub fn is_entry(self) -> bool {
         !matches!(self, Self::Callable | Self::CallableGfx)
     }
+
+    /// One bit for each SGPR that the function must leave as it found it, beside the stack's registers.
+    pub const fn saved_sgprs(self) -> u128 {
+        const fn sgprs(first: u32, end: u32) -> u128 {
+            (1 << end) - (1 << first)
+        }
+        let saved = match self {
+            Self::Callable => sgprs(30, 40) | sgprs(48, 56) | sgprs(64, 72) | sgprs(80, 88) | sgprs(96, 106),
+            Self::CallableGfx => sgprs(4, 34) | sgprs(64, 106),
+            _ => 0,
+        };
+        saved & !(1 << Frame::STACK_POINTER.number())
+    }
+
+    /// The same for VGPRs: stripes of eight from v40, so that a function with few registers has some of both kinds.
+    pub const fn saved_vgprs(self) -> [u64; 4] {
+        const STRIPES: u64 = 0xff00_ff00_ff00_ff00;
+        match self {
+            Self::Callable | Self::CallableGfx => [STRIPES >> 40 << 40, STRIPES, STRIPES, STRIPES],
+            _ => [0; 4],
+        }
+    }
 }
 
 /// The floating-point state that a function runs in.

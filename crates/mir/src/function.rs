@@ -63,6 +63,8 @@ pub struct Function {
     pub float_mode: FloatMode,
     pub budget: RegisterBudget,
     pub stage: Stage,
+    /// Whether [`BlockData::live_ins`] lists every physical register that is live into each block.
+    pub tracks_live_ins: bool,
     pub frame: Frame,
     /// For an entry function on a processor whose hardware does not set scratch up.
     pub scratch_setup: Option<ScratchSetup>,
@@ -82,6 +84,7 @@ impl Function {
             float_mode: FloatMode::default(),
             budget,
             stage: Stage::Ssa,
+            tracks_live_ins: false,
             frame: Frame::default(),
             scratch_setup: None,
             blocks: PrimaryMap::new(),

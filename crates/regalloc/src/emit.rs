@@ -1,6 +1,6 @@
 //! The instructions that move one dword between registers, lanes and scratch. None of them changes SCC.
 
-use gcnc_mir::{Bank, Frame, Function, Inst, InstFlags, MemorySpace, Operand, RegFlags, RegOperand};
+use gcnc_mir::{Bank, Frame, Function, Inst, InstFlags, MemorySpace, Operand, RegOperand};
 use gcnc_target::{Features, Flags, Modifiers, Opcode, Reg, Target, WaveSize};
 use smallvec::SmallVec;
 
@@ -171,10 +171,9 @@ impl<'a> Emitter<'a> {
 
     fn lane_of(&mut self, access: Access, sgpr: Reg, vgpr: Reg, lane: u32) {
         let lane = Operand::Imm(lane.into());
-        let other_lanes = RegOperand::phys(vgpr, 1).with(RegFlags::UNDEF).into();
         match access {
             Access::Load => self.push(Opcode::VReadlaneB32, [write(sgpr), read(vgpr), lane]),
-            Access::Store => self.push(Opcode::VWritelaneB32, [write(vgpr), read(sgpr), lane, other_lanes]),
+            Access::Store => self.push(Opcode::VWritelaneB32, [write(vgpr), read(sgpr), lane, read(vgpr)]),
         };
     }
 

@@ -70,7 +70,7 @@ impl PerBank<RegSet> {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RegSet([u64; 4]);
+pub struct RegSet(pub [u64; 4]);
 
 impl RegSet {
     pub const EMPTY: RegSet = RegSet([0; 4]);

@@ -1,0 +1,207 @@
+//! What each instruction's operands may be, whatever the instructions around it.
+
+use gcnc_target::{
+    Effects, Format, Implicit, Opcode, OperandClass, OperandInfo, Reg, RegRange, Source, Traits, Unit, WaveSize,
+};
+use smallvec::SmallVec;
+
+use super::Fault;
+use crate::{Bank, Function, Inst, Op, Operand, Pseudo, RegFlags, RegOperand, Register, Stage};
+
+pub fn check(function: &Function, inst: &Inst) -> Result<(), Fault> {
+    for (index, reg) in indexed_regs(inst) {
+        check_register(function, inst, index, reg)?;
+    }
+    match inst.op {
+        Op::Machine(opcode) => check_machine(function, inst, opcode)?,
+        Op::Pseudo(pseudo) => check_pseudo(function, inst, pseudo)?,
+    }
+    if function.stage == Stage::Allocated { check_sharing(function, inst) } else { Ok(()) }
+}
+
+fn indexed_regs(inst: &Inst) -> impl Iterator<Item = (usize, RegOperand)> {
+    inst.operands.iter().enumerate().filter_map(|(index, operand)| Some((index, operand.reg()?)))
+}
+
+fn check_register(function: &Function, inst: &Inst, index: usize, reg: RegOperand) -> Result<(), Fault> {
+    let first = match reg.register {
+        Register::Virtual { .. } if function.stage == Stage::Allocated => return Err(Fault::NotAllocated),
+        Register::Virtual { vreg, offset } => {
+            let end = u16::from(offset) + u16::from(reg.dwords);
+            if reg.dwords == 0 || function.vregs.get(vreg).is_none_or(|class| end > class.dwords.into()) {
+                return Err(Fault::OutsideRegister(index));
+            }
+            let Some(fixed) = reg.fixed else { return Ok(()) };
+            fixed
+        }
+        Register::Physical(first) => first,
+    };
+    let range = RegRange::new(first, reg.dwords);
+    let end = first.number() + u16::from(reg.dwords);
+    if first.is_sgpr() && end > function.target.processor.sgprs || first.is_vgpr() && end > Reg::VGPRS {
+        return Err(Fault::NoSuchRegister(range));
+    }
+    let is_encoded = inst.opcode().is_some() && !reg.is_implicit() && first != Reg::NULL;
+    if is_encoded && !first.is_vgpr() && first.number() % RegRange::scalar_alignment(reg.dwords) != 0 {
+        return Err(Fault::Misaligned(range));
+    }
+    Ok(())
+}
+
+fn check_machine(function: &Function, inst: &Inst, opcode: Opcode) -> Result<(), Fault> {
+    let (info, target) = (opcode.info(), &function.target);
+    let (defs, mut uses) = (inst.explicit_defs(), inst.explicit_uses());
+    let trailing = &inst.operands[defs.len() + uses.len()..];
+    if info.has(Effects::BRANCH) {
+        let [rest @ .., Operand::Block(_)] = uses else { return Err(Fault::WrongOperands) };
+        uses = rest;
+        let is_wide = |operand: &Operand| operand.reg().and_then(RegOperand::physical) == Some(RegRange::VCC);
+        if target.wave == WaveSize::Wave32 && info.reads.contains(Implicit::VCC) && trailing.iter().any(is_wide) {
+            return Err(Fault::WideVcc);
+        }
+    }
+    let may_lack_defs = inst.mods.has(gcnc_target::Flags::LDS);
+    if info.defs.get(defs.len()..).is_none_or(|absent| !may_lack_defs && absent.iter().any(|def| !def.optional))
+        || trailing.iter().any(|operand| !operand.reg().is_some_and(RegOperand::is_implicit))
+    {
+        return Err(Fault::WrongOperands);
+    }
+    let sources: Option<SmallVec<[Source; 8]>> = uses.iter().map(|&operand| source(function, operand)).collect();
+    target.check_uses(opcode, &sources.ok_or(Fault::WrongOperands)?, &inst.mods).map_err(Fault::IllegalUse)?;
+
+    let described = info.defs[..defs.len()].iter().copied().chain((0..uses.len()).map_while(|it| info.use_info(it)));
+    for (index, (operand, described)) in inst.operands.iter().zip(described).enumerate() {
+        if let Some(reg) = operand.reg() {
+            check_fit(function, inst, index, reg, described)?;
+        }
+    }
+    let has_offset = matches!(info.unit(), Unit::Smem | Unit::Vmem) || info.format == Format::Ds;
+    let offset = inst.mods.offset;
+    if has_offset && offset != 0 && !info.is(Traits::OFFSET_PAIR) && !target.is_legal_offset(opcode, offset.into()) {
+        return Err(Fault::IllegalOffset(offset));
+    }
+    Ok(())
+}
+
+/// `None` for what a machine instruction cannot read.
+fn source(function: &Function, operand: Operand) -> Option<Source> {
+    match operand {
+        Operand::Reg(reg) if reg.is_def() => None,
+        Operand::Reg(reg) => Some(match (reg.fixed, reg.register) {
+            (Some(first), _) | (None, Register::Physical(first)) => Source::physical(first),
+            _ if function.bank(reg) == Bank::Vector => Source::Vgpr,
+            (None, Register::Virtual { vreg, offset }) => Source::Scalar(vreg.as_u32() << 5 | u32::from(offset)),
+        }),
+        Operand::Imm(bits) => Some(Source::Const(bits)),
+        Operand::Symbol(_) => Some(Source::Unresolved),
+        Operand::Off => Some(Source::Off),
+        Operand::Block(_) | Operand::Undef { .. } => None,
+    }
+}
+
+fn check_fit(
+    function: &Function,
+    inst: &Inst,
+    index: usize,
+    reg: RegOperand,
+    described: OperandInfo,
+) -> Result<(), Fault> {
+    let is_vector = reg.fixed.map_or(function.bank(reg) == Bank::Vector, Reg::is_vgpr);
+    if reg.is_def() && is_vector != matches!(described.class, OperandClass::Vgpr | OperandClass::VectorSource) {
+        return Err(Fault::WrongBank(index));
+    }
+    // A status dword follows the data of a load that can fail.
+    let may_be_wider = is_vector && inst.mods.has(gcnc_target::Flags::TFE);
+    let fits = |dwords| reg.dwords == dwords || may_be_wider && reg.dwords == dwords + 1;
+    if reg.register != Register::Physical(Reg::NULL) && !described.dwords(function.target.wave).is_none_or(fits) {
+        return Err(Fault::WrongWidth(index));
+    }
+    Ok(())
+}
+
+fn check_pseudo(function: &Function, inst: &Inst, pseudo: Pseudo) -> Result<(), Fault> {
+    let (defs, uses) = (inst.explicit_defs(), inst.explicit_uses());
+    let mask = function.target.wave.dwords();
+    let is_mask = |operand: &Operand| match *operand {
+        Operand::Reg(reg) => reg.dwords == mask && function.bank(reg) == Bank::Scalar,
+        Operand::Imm(_) | Operand::Undef { .. } => true,
+        _ => false,
+    };
+    let is_well_formed = match (pseudo, defs, uses) {
+        (Pseudo::Phi | Pseudo::RegSequence, ..) if function.stage == Stage::Allocated => {
+            return Err(Fault::NotAllocated);
+        }
+        (Pseudo::Phi, &[Operand::Reg(result)], inputs) => {
+            for (index, input) in (1..).step_by(2).zip(inputs.iter().step_by(2)) {
+                check_copied(function, result, index, *input, Some(result.dwords))?;
+            }
+            inputs.chunks(2).all(|input| matches!(input, [_, Operand::Block(_)]))
+        }
+        (Pseudo::Copy, &[Operand::Reg(result)], &[value]) => {
+            check_copied(function, result, 1, value, Some(result.dwords))?;
+            true
+        }
+        (Pseudo::RegSequence, &[Operand::Reg(result)], parts) => {
+            let widths = (1..).zip(parts).map(|(index, &part)| check_copied(function, result, index, part, None));
+            if widths.sum::<Result<usize, _>>()? != result.dwords.into() {
+                return Err(Fault::WrongWidth(0));
+            }
+            true
+        }
+        (Pseudo::Phi | Pseudo::Copy | Pseudo::RegSequence, ..) => false,
+        (Pseudo::If | Pseudo::Else, [saved], [lanes, Operand::Block(_)]) => is_mask(saved) && is_mask(lanes),
+        (Pseudo::IfBreak, [left], [condition, earlier]) => [left, condition, earlier].into_iter().all(is_mask),
+        (Pseudo::Loop, [], [lanes, Operand::Block(_)]) | (Pseudo::EndCf, [], [lanes]) => is_mask(lanes),
+        (Pseudo::If | Pseudo::Else | Pseudo::IfBreak | Pseudo::Loop | Pseudo::EndCf, ..) => false,
+        (Pseudo::Entry | Pseudo::ImplicitDef, _, uses) => uses.is_empty(),
+        (Pseudo::InlineAsm(asm), ..) => function.inline_asm.get(asm).is_some_and(|asm| {
+            asm.tied.iter().all(|&(result, source)| usize::from(result.max(source)) < inst.operands.len())
+        }),
+        _ => true,
+    };
+    if is_well_formed { Ok(()) } else { Err(Fault::WrongOperands) }
+}
+
+/// Checks one source of a copy, PHI or tuple, and returns its width.
+fn check_copied(
+    function: &Function,
+    result: RegOperand,
+    index: usize,
+    value: Operand,
+    expected: Option<u8>,
+) -> Result<usize, Fault> {
+    let dwords = match value {
+        Operand::Reg(reg) if (function.bank(result), function.bank(reg)) == (Bank::Scalar, Bank::Vector) => {
+            return Err(Fault::WrongBank(index));
+        }
+        Operand::Reg(RegOperand { dwords, .. }) | Operand::Undef { dwords } => dwords,
+        Operand::Imm(_) => expected.unwrap_or(1),
+        _ => return Err(Fault::WrongOperands),
+    };
+    if expected.is_some_and(|expected| expected != dwords) { Err(Fault::WrongWidth(index)) } else { Ok(dwords.into()) }
+}
+
+/// The constraints between the operands of an allocated instruction.
+fn check_sharing(function: &Function, inst: &Inst) -> Result<(), Fault> {
+    let tied = function.tied_operands(inst);
+    let first = |index: usize| inst.operands[index].reg().map(|reg| reg.register);
+    if let Some(&(_, source)) = tied.iter().find(|&&(result, source)| first(result) != first(source)) {
+        return Err(Fault::Untied(source));
+    }
+    let late = function.late_sources(inst);
+    for (index, reg) in indexed_regs(inst) {
+        let is_source = !reg.is_def() && !reg.flags.contains(RegFlags::UNDEF);
+        if !is_source || !late.includes(function, inst, index) || tied.iter().any(|pair| pair.1 == index) {
+            continue;
+        }
+        // A source that repeats a tied one may share its registers.
+        let overlaps = |(result, def): (usize, RegOperand)| {
+            let is_repeat = tied.iter().any(|pair| pair.0 == result) && def.register == reg.register;
+            def.is_def() && !is_repeat && def.physical().zip(reg.physical()).is_some_and(|(def, reg)| def.overlaps(reg))
+        };
+        if indexed_regs(inst).any(overlaps) {
+            return Err(Fault::OverlapsResult(index));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! Reads of physical registers, and live-ins.
+//!
+//! Where live-ins are kept, each block is checked on its own. Elsewhere a register counts as defined if it is so on
+//! any path, since the wave's paths include some that no lane takes.
+
+use cranelift_entity::SecondaryMap;
+use gcnc_graph::Cfg;
+use gcnc_target::{Opcode, Reg, RegRange};
+
+use super::{Fault, VerifyError, at, has_entry};
+use crate::{Block, Convention, Frame, Function, Inst, InstFlags, Pseudo, RegFlags};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Defined([u64; Reg::COUNT / 64]);
+
+impl Defined {
+    /// All but the numbered registers, VCC, M0 and SCC.
+    fn special() -> Self {
+        let mut defined = Self::default();
+        let first = Reg::ttmp(0);
+        defined.add(RegRange::new(first, (Reg::MODE.index() + 1 - first.index()) as u8));
+        [Reg::M0, Reg::SCC].iter().for_each(|reg| defined.0[reg.index() / 64] &= !(1 << (reg.index() % 64)));
+        defined
+    }
+
+    /// What a callee in this convention leaves as it was.
+    fn preserved(convention: Convention) -> Self {
+        let (scalar, [a, b, c, d]) = (convention.saved_sgprs(), convention.saved_vgprs());
+        let mut preserved = Self([scalar as u64, (scalar >> 64) as u64, 0, 0, a, b, c, d]).union(Self::special());
+        preserved.add(Frame::SCRATCH_DESCRIPTOR);
+        preserved.add(Frame::STACK_POINTER.into());
+        preserved
+    }
+
+    fn add(&mut self, range: RegRange) {
+        range.regs().for_each(|reg| self.0[reg.index() / 64] |= 1 << (reg.index() % 64));
+    }
+
+    fn with(mut self, ranges: &[RegRange]) -> Self {
+        ranges.iter().for_each(|&range| self.add(range));
+        self
+    }
+
+    fn contains(&self, reg: Reg) -> bool {
+        self.0[reg.index() / 64] >> (reg.index() % 64) & 1 != 0
+    }
+
+    /// A tuple may have parts whose value does not matter.
+    fn covers_part_of(&self, range: RegRange) -> bool {
+        range.first == Reg::NULL || range.regs().any(|reg| self.contains(reg))
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
+    fn pass(&mut self, function: &Function, inst: &Inst) {
+        if !inst.is(Pseudo::Call) {
+            return function.physical_writes(inst).for_each(|range| self.add(range));
+        }
+        let preserved = Self::preserved(inst.callee_convention());
+        self.0 = std::array::from_fn(|word| self.0[word] & preserved.0[word]);
+        inst.defs().filter_map(|def| def.physical()).for_each(|range| self.add(range));
+    }
+}
+
+pub fn check(function: &Function, cfg: &Cfg<Block>) -> Result<(), VerifyError> {
+    let Some(&entry) = function.layout.first() else { return Ok(()) };
+    let mut on_entry: SecondaryMap<Block, Defined> = SecondaryMap::new();
+    if function.tracks_live_ins {
+        for &block in &function.layout {
+            on_entry[block] = always_defined(function).with(&function.blocks[block].live_ins);
+        }
+    } else if has_entry(function) || !function.blocks[entry].live_ins.is_empty() {
+        let inherited =
+            if function.convention.is_entry() { Defined::special() } else { Defined::preserved(function.convention) };
+        on_entry[entry] = inherited.union(always_defined(function)).with(&function.blocks[entry].live_ins);
+        propagate(function, cfg, &mut on_entry);
+    } else {
+        return Ok(());
+    }
+    cfg.reverse_post_order().iter().try_for_each(|&block| check_block(function, block, on_entry[block]))
+}
+
+/// Until allocation, the stack's registers are read with nothing to show where they are set up.
+fn always_defined(function: &Function) -> Defined {
+    let stack = [Frame::SCRATCH_DESCRIPTOR, Frame::RETURN_ADDRESS, RegRange::new(Frame::STACK_POINTER, 3)];
+    let is_implied = function.stage == crate::Stage::Ssa && !function.tracks_live_ins;
+    Defined::special().with(if is_implied { &stack } else { &[] })
+}
+
+fn propagate(function: &Function, cfg: &Cfg<Block>, on_entry: &mut SecondaryMap<Block, Defined>) {
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &block in cfg.reverse_post_order() {
+            let mut defined = on_entry[block];
+            function.blocks[block].insts.iter().for_each(|inst| defined.pass(function, inst));
+            for &successor in cfg.successors(block) {
+                let joined = on_entry[successor].union(defined);
+                changed |= joined != on_entry[successor] && cfg.is_back_edge(block, successor);
+                on_entry[successor] = joined;
+            }
+        }
+    }
+}
+
+fn check_block(function: &Function, block: Block, mut defined: Defined) -> Result<(), VerifyError> {
+    let data = &function.blocks[block];
+    for (index, inst) in data.insts.iter().enumerate() {
+        if let Some(range) = undefined_read(function, inst, &defined) {
+            return Err(at(function, block, index, Fault::Undefined(range)));
+        }
+        defined.pass(function, inst);
+    }
+    for &successor in data.successors.iter().filter(|_| function.tracks_live_ins) {
+        if let Some(&range) = function.blocks[successor].live_ins.iter().find(|&&it| !defined.covers_part_of(it)) {
+            return Err(VerifyError { block, inst: None, fault: Fault::WrongLiveIn(range, successor) });
+        }
+    }
+    Ok(())
+}
+
+fn undefined_read(function: &Function, inst: &Inst, defined: &Defined) -> Option<RegRange> {
+    // These keep whatever the other lanes of a VGPR hold, if anything.
+    let keeps_lanes = inst.is(Opcode::VWritelaneB32) || inst.flags.contains(InstFlags::WHOLE_WAVE);
+    let listed = inst.uses().filter(|reg| !reg.flags.contains(RegFlags::UNDEF)).filter_map(|reg| reg.physical());
+    let mut listed = listed.filter(|range| !(keeps_lanes && range.first.is_vgpr()));
+    let mut implicit = function.implicit_reads(inst).ranges(function.target.wave);
+    listed
+        .find(|&range| !defined.covers_part_of(range))
+        .or_else(|| implicit.find(|range| !range.regs().all(|reg| defined.contains(reg))))
+}
