@@ -122,6 +122,8 @@ bitflags! {
         const CALLS_GFX = 1 << 7;
         /// The terminator that narrows EXEC to the lanes that skipped the first side of a divergent branch.
         const ENTERS_ELSE = 1 << 8;
+        /// An `s_setpc_b64` that starts another function, and is no return.
+        const TAIL_CALL = 1 << 9;
     }
 }
 

@@ -1,0 +1,108 @@
+//! RDNA3's hazards, in which a vector instruction is forwarded a stale VGPR.
+
+use gcnc_mir::Function;
+use gcnc_target::{Effects, Features, Format, Unit, depctr};
+
+use super::{Cures, Hazards, Step, has_in_wave64};
+use crate::regset::{Scalars, Vectors};
+
+/// A transcendental's result is unsafe with this many vector instructions after it, or fewer.
+const TRANSCENDENTAL_REACH: usize = 5;
+/// In wave64, two results on either side of a write to EXEC must not be read together. These are the most vector
+/// instructions between the two, and between the second and the reader.
+const PAIR_GAP: usize = 2;
+const PAIR_REACH: usize = 4;
+const FIRST_REACH: usize = PAIR_GAP + 1 + PAIR_REACH;
+
+/// Each array is indexed by the number of vector instructions since the write.
+#[derive(Clone, Default, PartialEq)]
+pub struct Forwarding {
+    /// The results of the last transcendental, and of the one before.
+    transcendental: [[Vectors; TRANSCENDENTAL_REACH + 1]; 2],
+    recent: [Vectors; PAIR_GAP + 1],
+    before_exec_write: [Vectors; FIRST_REACH + 1],
+    after_exec_write: [Vectors; PAIR_REACH + 1],
+}
+
+impl Hazards for Forwarding {
+    fn concern(function: &Function) -> bool {
+        let target = &function.target;
+        let triggers = Effects::TRANSCENDENTAL | Effects::CALL;
+        has_in_wave64(target, Features::PARTIAL_FORWARDING_HAZARD)
+            || target.has(Features::TRANS_USE_HAZARD)
+                && function.insts().any(|inst| inst.has(triggers) || inst.opcode().is_none() && inst.has(Effects::LOAD))
+    }
+
+    fn join(&mut self, other: &Self) {
+        let unite = |ours: &mut [Vectors], theirs: &[Vectors]| ours.iter_mut().zip(theirs).for_each(|(a, b)| *a |= *b);
+        unite(self.transcendental.as_flattened_mut(), other.transcendental.as_flattened());
+        unite(&mut self.recent, &other.recent);
+        unite(&mut self.before_exec_write, &other.before_exec_write);
+        unite(&mut self.after_exec_write, &other.after_exec_write);
+    }
+
+    fn protect(&mut self, step: &Step, cures: &mut Cures) {
+        let is_read = |results: &[Vectors]| results.iter().any(|result| result.meets(step.reads.vectors));
+        let is_victim = match step.unit {
+            Unit::Valu => {
+                is_read(self.transcendental.as_flattened())
+                    || is_read(&self.before_exec_write) && is_read(&self.after_exec_write)
+            }
+            _ => step.enters_callee() && *self != Self::default(),
+        };
+        if is_victim {
+            cures.wait_on(depctr::VA_VDST);
+            *self = Self::default();
+        }
+    }
+
+    fn advance(&mut self, step: &Step) {
+        let has_transcendental_hazard = step.target.has(Features::TRANS_USE_HAZARD);
+        let has_pair_hazard = has_in_wave64(step.target, Features::PARTIAL_FORWARDING_HAZARD);
+        let drains = step.accesses(Unit::Vmem) || step.info.format == Format::Ds || step.unit == Unit::Export;
+        if drains || step.waits_on(depctr::VA_VDST) {
+            *self = Self::default();
+        } else if step.unit == Unit::Valu {
+            if has_transcendental_hazard {
+                self.age_transcendentals(step);
+            }
+            if has_pair_hazard {
+                self.age_pairs(step.writes.vectors);
+            }
+        } else if step.is_call() {
+            if has_transcendental_hazard {
+                self.transcendental[0][0] = Vectors::ALL;
+            }
+            if has_pair_hazard {
+                (self.before_exec_write[0], self.after_exec_write[0]) = (Vectors::ALL, Vectors::ALL);
+                self.recent[0] = Vectors::ALL;
+            }
+        } else if step.writes.scalars.meets(Scalars::EXEC) {
+            self.before_exec_write.iter_mut().zip(self.recent).for_each(|(before, recent)| *before |= recent);
+        }
+    }
+}
+
+impl Forwarding {
+    fn age_transcendentals(&mut self, step: &Step) {
+        let mut result = Vectors::NONE;
+        if step.info.has(Effects::TRANSCENDENTAL) {
+            self.transcendental = [Default::default(), self.transcendental[0]];
+            result = step.writes.vectors;
+        }
+        push_front(&mut self.transcendental[0], result);
+        push_front(&mut self.transcendental[1], Vectors::NONE);
+    }
+
+    fn age_pairs(&mut self, result: Vectors) {
+        let has_partner = self.before_exec_write[..=PAIR_GAP].iter().any(|first| !first.is_empty());
+        push_front(&mut self.after_exec_write, if has_partner { result } else { Vectors::NONE });
+        push_front(&mut self.before_exec_write, Vectors::NONE);
+        push_front(&mut self.recent, result);
+    }
+}
+
+fn push_front<const N: usize>(results: &mut [Vectors; N], latest: Vectors) {
+    results.copy_within(..N - 1, 1);
+    results[0] = latest;
+}

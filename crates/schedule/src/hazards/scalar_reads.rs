@@ -1,0 +1,96 @@
+//! The hazards in which an SGPR that the vector unit once read is rewritten, and then read too soon.
+//!
+//! RDNA3 has this in wave64 for lane masks. RDNA4 has it for any read, which taints the register's pair for good.
+
+use gcnc_mir::Function;
+use gcnc_target::{BitField, Features, Format, Implicit, Role, Unit, ValueType, depctr};
+
+use super::{Cures, Hazards, Step, has_in_wave64};
+use crate::regset::Scalars;
+
+#[derive(Clone, Default, PartialEq)]
+pub struct ScalarReads {
+    tainted: Scalars,
+    /// Tainted registers that were written since the wait that covers the write.
+    written_by_salu: Scalars,
+    written_by_valu: Scalars,
+}
+
+impl Hazards for ScalarReads {
+    fn concern(function: &Function) -> bool {
+        function.target.has(Features::VALU_READ_SGPR_HAZARD)
+            || has_in_wave64(&function.target, Features::MASK_WRITE_HAZARD)
+    }
+
+    fn at_entry(function: &Function) -> Self {
+        let inherits = !function.convention.is_entry() && function.target.has(Features::VALU_READ_SGPR_HAZARD);
+        Self { tainted: if inherits { Scalars::GENERAL } else { Scalars::NONE }, ..Self::default() }
+    }
+
+    fn join(&mut self, other: &Self) {
+        self.tainted |= other.tainted;
+        self.written_by_salu |= other.written_by_salu;
+        self.written_by_valu |= other.written_by_valu;
+    }
+
+    /// Every write is waited for before control leaves the function.
+    fn protect(&mut self, step: &Step, cures: &mut Cures) {
+        let any_read_taints = step.target.has(Features::VALU_READ_SGPR_HAZARD);
+        let (after_salu, after_valu) = match step.unit {
+            _ if step.leaves_function() => (Scalars::ALL, Scalars::ALL),
+            Unit::Salu | Unit::Control if any_read_taints => (step.reads.scalars, Scalars::NONE),
+            Unit::Salu | Unit::Control | Unit::Valu => (step.reads.scalars, step.reads.scalars),
+            _ => return,
+        };
+        let waits = [
+            (depctr::SA_SDST, self.written_by_salu.meets(after_salu)),
+            (depctr::VA_VCC, self.written_by_valu.meets(after_valu & Scalars::VCC)),
+            (depctr::VA_SDST, self.written_by_valu.meets(after_valu - Scalars::VCC)),
+        ];
+        for (field, _) in waits.into_iter().filter(|(_, is_needed)| *is_needed) {
+            cures.wait_on(field);
+            self.cure(field);
+        }
+    }
+
+    fn advance(&mut self, step: &Step) {
+        let any_read_taints = step.target.has(Features::VALU_READ_SGPR_HAZARD);
+        match step.unit {
+            Unit::Valu => {
+                let read = if any_read_taints { step.reads.scalars.whole_pairs() } else { masks_read(step) };
+                self.tainted |= read & Scalars::GENERAL;
+                self.written_by_valu |= step.writes.scalars & self.tainted;
+            }
+            Unit::Salu if step.is_call() && any_read_taints => self.tainted = Scalars::GENERAL,
+            Unit::Salu => self.written_by_salu |= step.writes.scalars & self.tainted,
+            Unit::Control => {
+                let fields = [depctr::SA_SDST, depctr::VA_VCC, depctr::VA_SDST];
+                fields.into_iter().filter(|field| step.waits_on(*field)).for_each(|field| self.cure(field));
+            }
+            _ if any_read_taints && matches!(step.info.format, Format::Smem | Format::Mubuf | Format::Mtbuf) => {
+                (self.written_by_salu, self.written_by_valu) = (Scalars::NONE, Scalars::NONE);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl ScalarReads {
+    fn cure(&mut self, field: BitField) {
+        match field {
+            depctr::SA_SDST => self.written_by_salu = Scalars::NONE,
+            depctr::VA_VCC => self.written_by_valu -= Scalars::VCC,
+            _ => self.written_by_valu = self.written_by_valu & Scalars::VCC,
+        }
+    }
+}
+
+fn masks_read(step: &Step) -> Scalars {
+    if step.info.reads.contains(Implicit::VCC) {
+        Scalars::VCC
+    } else if step.info.uses.iter().any(|source| source.ty == ValueType::LaneMask) {
+        step.source(Role::Src2).scalars
+    } else {
+        Scalars::NONE
+    }
+}

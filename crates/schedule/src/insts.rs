@@ -1,0 +1,35 @@
+//! Shorthands for the instructions that the passes insert.
+
+use gcnc_mir::{Block, Inst, Operand, RegOperand};
+use gcnc_target::{Modifiers, Opcode, Reg, RegRange};
+
+pub fn read(range: impl Into<RegRange>) -> Operand {
+    RegOperand::from(range.into()).into()
+}
+
+pub fn write(range: impl Into<RegRange>) -> Operand {
+    RegOperand::from(range.into()).def().into()
+}
+
+/// An instruction whose only operand is its 16-bit immediate.
+pub fn control(opcode: Opcode, immediate: u16) -> Inst {
+    Inst::new(opcode, []).with_mods(Modifiers::with_simm16(immediate))
+}
+
+pub fn nop(wait_states: u8) -> Inst {
+    control(Opcode::SNop, u16::from(wait_states) - 1)
+}
+
+pub fn jump(target: Block) -> Inst {
+    Inst::new(Opcode::SBranch, [target.into()])
+}
+
+/// `s_waitcnt_vscnt null, count`.
+pub fn wait_for_stores(count: u8) -> Inst {
+    Inst::new(Opcode::SWaitcntVscnt, [read(Reg::NULL)]).with_mods(Modifiers::with_simm16(count.into()))
+}
+
+/// The physical registers of an operand.
+pub fn range_of(operand: &Operand) -> Option<RegRange> {
+    operand.reg()?.physical()
+}

@@ -1,0 +1,196 @@
+//! Sets of physical registers, and those that one instruction touches.
+
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
+
+use gcnc_mir::{Function, Inst};
+use gcnc_target::{Implicit, Reg, RegRange, WaveSize};
+
+/// SGPRs, VCC, trap temporaries, M0, EXEC and SCC. The other special registers are never members.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Scalars(u128);
+
+impl Scalars {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u128::MAX);
+    pub const VCC: Self = Self(0b11 << Reg::VCC_LO.index());
+    pub const M0: Self = Self(1 << Reg::M0.index());
+    pub const EXEC: Self = Self(0b11 << Reg::EXEC_LO.index());
+    /// SCC has the place of `null`, which holds nothing.
+    pub const SCC: Self = Self(1 << Reg::NULL.index());
+    /// The numbered SGPRs and VCC.
+    pub const GENERAL: Self = Self((1 << (Reg::VCC_HI.index() + 1)) - 1);
+
+    #[inline]
+    pub fn of(range: RegRange) -> Self {
+        match range.first {
+            Reg::SCC => Self::SCC,
+            Reg::NULL => Self::NONE,
+            first if first > Reg::EXEC_HI => Self::NONE,
+            first => Self(u128::from((1u64 << range.dwords) - 1) << first.index()),
+        }
+    }
+
+    #[inline]
+    pub fn implicit(implicit: Implicit, wave: WaveSize) -> Self {
+        let mask = (1u32 << wave.dwords()) - 1;
+        let top = |flag, bits: u32, reg: Reg| if implicit.contains(flag) { bits << (reg.index() - 96) } else { 0 };
+        let top = top(Implicit::VCC, mask, Reg::VCC_LO)
+            | top(Implicit::EXEC, mask, Reg::EXEC_LO)
+            | top(Implicit::M0, 1, Reg::M0)
+            | top(Implicit::SCC, 1, Reg::NULL);
+        Self(u128::from(top) << 96)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    /// With both halves of every aligned pair that has one in the set.
+    pub fn whole_pairs(self) -> Self {
+        let low_halves = (self.0 | self.0 >> 1) & (u128::MAX / 3);
+        Self(low_halves | low_halves << 1)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Vectors([u64; 4]);
+
+impl Vectors {
+    pub const NONE: Self = Self([0; 4]);
+    pub const ALL: Self = Self([u64::MAX; 4]);
+
+    #[inline]
+    fn insert(&mut self, range: RegRange) {
+        let number = usize::from(range.first.number());
+        let bits = u128::from((1u64 << range.dwords) - 1) << (number % 64);
+        self.0[number / 64 % 4] |= bits as u64;
+        self.0[(number / 64 + 1) % 4] |= (bits >> 64) as u64;
+    }
+
+    pub fn is_empty(self) -> bool {
+        self == Self::NONE
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        !(self & other).is_empty()
+    }
+
+    #[inline]
+    fn zip(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
+        Self(std::array::from_fn(|word| combine(self.0[word], other.0[word])))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegSet {
+    pub scalars: Scalars,
+    pub vectors: Vectors,
+}
+
+impl RegSet {
+    pub fn of(range: RegRange) -> Self {
+        let mut set = Self::default();
+        set.insert(range);
+        set
+    }
+
+    #[inline]
+    pub fn insert(&mut self, range: RegRange) {
+        if range.first.is_vgpr() {
+            self.vectors.insert(range);
+        } else {
+            self.scalars |= Scalars::of(range);
+        }
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.scalars.meets(other.scalars) || self.vectors.meets(other.vectors)
+    }
+}
+
+macro_rules! set_operators {
+    ($set:ty, |$a:ident, $b:ident| $union:expr, $intersection:expr, $difference:expr) => {
+        set_operators!(@binary $set, BitOr, bitor, $a, $b, $union);
+        set_operators!(@binary $set, BitAnd, bitand, $a, $b, $intersection);
+        set_operators!(@binary $set, Sub, sub, $a, $b, $difference);
+
+        impl BitOrAssign for $set {
+            #[inline]
+            fn bitor_assign(&mut self, other: Self) {
+                *self = *self | other;
+            }
+        }
+
+        impl SubAssign for $set {
+            #[inline]
+            fn sub_assign(&mut self, other: Self) {
+                *self = *self - other;
+            }
+        }
+    };
+    (@binary $set:ty, $operator:ident, $method:ident, $a:ident, $b:ident, $result:expr) => {
+        impl $operator for $set {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, $b: Self) -> Self {
+                let $a = self;
+                $result
+            }
+        }
+    };
+}
+
+set_operators!(Scalars, |a, b| Self(a.0 | b.0), Self(a.0 & b.0), Self(a.0 & !b.0));
+set_operators!(Vectors, |a, b| a.zip(b, |a, b| a | b), a.zip(b, |a, b| a & b), a.zip(b, |a, b| a & !b));
+set_operators!(
+    RegSet,
+    |a, b| Self { scalars: a.scalars | b.scalars, vectors: a.vectors | b.vectors },
+    Self { scalars: a.scalars & b.scalars, vectors: a.vectors & b.vectors },
+    Self { scalars: a.scalars - b.scalars, vectors: a.vectors - b.vectors }
+);
+
+/// The registers that an instruction reads and writes, the implicit ones included.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Access {
+    pub reads: RegSet,
+    pub writes: RegSet,
+}
+
+impl Access {
+    #[inline]
+    pub fn of(function: &Function, inst: &Inst) -> Self {
+        let mut access = Self::default();
+        access.reads.scalars = Scalars::implicit(function.implicit_reads(inst), function.target.wave);
+        access.writes.scalars = Scalars::implicit(function.implicit_writes(inst), function.target.wave);
+        for reg in inst.regs() {
+            match reg.physical() {
+                Some(range) if reg.is_def() => access.writes.insert(range),
+                Some(range) => access.reads.insert(range),
+                None => {}
+            }
+        }
+        access
+    }
+
+    /// Of instructions that issue together.
+    #[inline]
+    pub fn of_all(function: &Function, insts: &[Inst]) -> Self {
+        let mut access = Self::default();
+        insts.iter().for_each(|inst| access.include(Self::of(function, inst)));
+        access
+    }
+
+    pub fn include(&mut self, other: Self) {
+        self.reads |= other.reads;
+        self.writes |= other.writes;
+    }
+
+    pub fn touched(self) -> RegSet {
+        self.reads | self.writes
+    }
+}

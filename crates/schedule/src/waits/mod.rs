@@ -1,0 +1,162 @@
+//! Waits for memory results, as late and for as little as possible.
+//!
+//! Afterwards no register is read or overwritten while an operation in flight may still write it, or overwritten while
+//! one may still read it, and each `Drain` has become the waits that it needs. A callee waits for its caller's
+//! operations on entry and for its own before it returns, stores aside where they have their own counter.
+//!
+//! ```text
+//! global_load_dword v0, ...        global_load_dword v0, ...
+//! global_load_dword v1, ...        global_load_dword v1, ...
+//! v_add_f32 v2, v0, v0             s_waitcnt vmcnt(1)
+//!                                  v_add_f32 v2, v0, v0
+//! ```
+
+mod counts;
+mod events;
+mod in_flight;
+
+use gcnc_mir::{Function, Inst, InstFlags, MemorySpace, Op, Pending, Pseudo};
+use gcnc_target::{CachePolicy, Counter, Effects, Features, Format, Implicit, Opcode, RegRange, Target, Unit};
+
+use self::events::Events;
+use self::in_flight::InFlight;
+use crate::dataflow::{self, Edits, State};
+use crate::insts::{read, write};
+use crate::regset::{Access, Scalars};
+
+pub use self::counts::Counts;
+
+pub fn insert_waits(function: &mut Function) {
+    let mut entry = Waits::default();
+    if !function.convention.is_entry() {
+        entry.owed = Counts::at_function_boundary(&function.target);
+        entry.in_flight = InFlight::after_other_code(&function.target);
+    }
+    dataflow::solve(function, entry);
+}
+
+#[derive(Clone, Default)]
+struct Waits {
+    in_flight: InFlight,
+    /// Asked for by a `Drain`, and kept for the next instruction so that one wait serves both.
+    owed: Counts,
+    /// Whether the flag that `s_cbranch_vccz` tests may disagree with VCC.
+    vccz_is_stale: bool,
+}
+
+impl State for Waits {
+    fn join(&mut self, other: &Self) -> bool {
+        let went_stale = other.vccz_is_stale && !self.vccz_is_stale;
+        self.vccz_is_stale |= went_stale;
+        self.in_flight.join(&other.in_flight) | went_stale
+    }
+
+    fn step(&mut self, function: &Function, issue: &[Inst], edits: &mut Edits) {
+        let (target, inst) = (&function.target, &issue[0]);
+        match inst.op {
+            Op::Pseudo(Pseudo::Entry | Pseudo::ImplicitDef) => return,
+            Op::Pseudo(Pseudo::Drain(pending)) => {
+                self.owed.include(self.in_flight.until_done(target, Events::of_pending(pending)));
+                return edits.remove();
+            }
+            _ => {}
+        }
+        let refreshes_vccz = self.vccz_is_stale && (inst.is(Opcode::SCbranchVccz) || inst.is(Opcode::SCbranchVccnz));
+        if !self.in_flight.is_empty() {
+            self.owed.include(self.needed_by(function, issue));
+            if refreshes_vccz {
+                self.owed.include(self.in_flight.until_done(target, Events::SCALAR_LOADS));
+            }
+        }
+        self.pay(target, edits);
+        if refreshes_vccz {
+            edits.insert(Inst::new(Opcode::SMovB64, [write(RegRange::VCC), read(RegRange::VCC)]));
+            self.vccz_is_stale = false;
+        }
+
+        if inst.has(Effects::CALL) {
+            self.in_flight = InFlight::after_other_code(target);
+        } else if let Some(counts) = Counts::waited_by(target, inst) {
+            self.in_flight.retire(target, counts);
+        } else {
+            events::for_each_operation(target, inst, |operation| self.in_flight.issue(target, operation));
+        }
+        if target.has(Features::PARTIAL_VCC_WRITE_HAZARD) {
+            self.track_vccz(function, inst);
+        }
+    }
+
+    fn leave_block(&mut self, function: &Function, edits: &mut Edits) {
+        self.pay(&function.target, edits);
+    }
+}
+
+impl Waits {
+    fn needed_by(&self, function: &Function, issue: &[Inst]) -> Counts {
+        let (target, inst) = (&function.target, &issue[0]);
+        let mut access = Access::of_all(function, issue);
+        if inst.has(Effects::CALL) || inst.flags.contains(InstFlags::TAIL_CALL) {
+            // The callee waits for its arguments, and so for anything that would overwrite its results.
+            access = Access::default();
+            let named = inst.regs().filter(|reg| !reg.is_implicit()).filter_map(|reg| reg.physical());
+            named.for_each(|range| access.writes.insert(range));
+        }
+        let mut counts = self.in_flight.until_free(target, access, events::ordered_writer(target, inst));
+        let awaited = awaited_events(target, inst);
+        if !awaited.is_empty() {
+            counts.include(self.in_flight.until_done(target, awaited));
+        }
+        counts
+    }
+
+    fn pay(&mut self, target: &Target, edits: &mut Edits) {
+        if self.owed != Counts::default() {
+            let counts = std::mem::take(&mut self.owed);
+            counts.for_each_inst(target, |inst| edits.insert(inst));
+            self.in_flight.retire(target, counts);
+        }
+    }
+
+    fn track_vccz(&mut self, function: &Function, inst: &Inst) {
+        let smem_spoils = function.target.has(Features::SMEM_VCCZ_HAZARD);
+        let written = Access::of(function, inst).writes.scalars & Scalars::VCC;
+        if inst.unit() == Some(Unit::Smem) && smem_spoils || inst.has(Effects::CALL) {
+            self.vccz_is_stale = true;
+        } else if !written.is_empty() {
+            let is_whole = written == Scalars::VCC && inst.opcode().is_some()
+                || function.implicit_writes(inst).contains(Implicit::VCC);
+            self.vccz_is_stale = !is_whole || smem_spoils && self.in_flight.has(Events::SCALAR_LOADS);
+        }
+    }
+}
+
+/// What must have finished before `inst`, whatever registers it has.
+fn awaited_events(target: &Target, inst: &Inst) -> Events {
+    let returns = inst.is(Opcode::SSetpcB64) && !inst.flags.contains(InstFlags::TAIL_CALL);
+    if returns || inst.is(Pseudo::ReturnToEpilogue) {
+        let has_own_counter = target.processor.waits.merged(Counter::Store) == Counter::Store;
+        return if has_own_counter { Events::all() - Events::STORE } else { Events::all() };
+    }
+    if inst.is(Opcode::SBarrier) && !target.has(Features::BACK_OFF_BARRIER) {
+        return Events::all();
+    }
+    let Some(info) = inst.info().filter(|info| info.has(Effects::LOAD | Effects::STORE)) else {
+        return Events::empty();
+    };
+    let mut awaited = Events::empty();
+    if matches!(info.format, Format::Ds | Format::LdsDirect | Format::Flat) {
+        awaited |= Events::LOAD_TO_LDS;
+    }
+    if info.unit() == Unit::Vmem && info.has(Effects::STORE) {
+        // Nothing orders the scalar cache with the vector one, so the store could overtake the load.
+        if inst.memory.space != MemorySpace::Scratch {
+            awaited |= Events::MUTABLE_SCALAR_LOAD;
+        }
+        let is_system_wide =
+            target.has(Features::SCOPED_CACHE_POLICY) && inst.mods.cache.contains(CachePolicy::SCOPE_SYS);
+        if is_system_wide && !info.has(Effects::ATOMIC) {
+            awaited |= Events::of_pending(Pending::LOADS | Pending::STORES | Pending::SCALAR_LOADS);
+        }
+    }
+    awaited
+}
