@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use gcnc_mir::{Bank, Frame, Function, RegOperand, Register};
+use gcnc_mir::{Bank, Convention, Frame, Function, RegOperand, Register};
 use gcnc_target::{Features, Reg, RegRange};
 
 use crate::convention::callee_saved;
@@ -43,10 +43,7 @@ impl Reserves {
     pub fn cover(&mut self, shortage: Shortage) -> Result<(), Error> {
         match shortage {
             Shortage::Scratch => self.scratch = true,
-            Shortage::Window(bank) => {
-                self.window[bank] += (self.window[bank] / 8 * 4).max(4);
-                self.scratch |= bank == Bank::Vector;
-            }
+            Shortage::Window(bank) => self.window[bank] += (self.window[bank] / 8 * 4).max(4),
             Shortage::Address => self.address = true,
             Shortage::Relay => self.relay = true,
             Shortage::Registers(bank) => return Err(Error::OutOfRegisters(bank)),
@@ -109,6 +106,9 @@ impl Assignment {
         let has_whole_wave_code = !demand.whole_wave.is_empty();
         let vector = pool.assign(demand, reserves.window.vector, whole_wave_firsts)?;
         storage.vector_slots = vector.homes.slot_count;
+        if !reserves.scratch && storage.vector_slots > 0 {
+            return Err(Shortage::Scratch);
+        }
         if !reserves.address && storage.needs_address() {
             return Err(Shortage::Address);
         }
@@ -290,7 +290,8 @@ pub fn stack_registers(function: &Function, uses_scratch: bool) -> RegSet {
     keep_if(!convention.is_entry() || frame.has_calls || frame.is_dynamic, Frame::STACK_POINTER.into());
     keep_if(!convention.is_entry(), Frame::RETURN_ADDRESS);
     keep_if(!convention.is_entry(), Frame::FRAME_POINTER.into());
-    keep_if(frame.is_realigned(convention), Frame::BASE_POINTER.into());
+    // The `amdgpu_gfx` convention does not promise to keep the base pointer, but a realigned caller needs it.
+    keep_if(frame.is_realigned(convention) || convention == Convention::CallableGfx, Frame::BASE_POINTER.into());
     registers
 }
 
@@ -305,5 +306,8 @@ fn most_saved_sgprs(function: &Function, analysis: &Analysis, scalar: &BankAssig
     }
     // The relay's saved mask may be callee-saved too.
     let relay = if scalar.homes.slot_count > 0 { 2 } else { 0 };
-    u32::from((written & callee_saved(function.convention).scalar).count()) + relay
+    let saved = callee_saved(function.convention).scalar;
+    let base_pointer =
+        function.frame.is_realigned(function.convention) && !saved.contains(Frame::BASE_POINTER.number());
+    u32::from((written & saved).count()) + u32::from(base_pointer) + relay
 }

@@ -121,11 +121,11 @@ impl<'a> Layout<'a> {
         if has_frame_pointer {
             sgprs |= RegSet::one(Frame::FRAME_POINTER.number());
         }
+        let preserved = callee_saved(function.convention);
+        sgprs = (sgprs & preserved.scalar) - touched.results.scalar;
         if realignment.is_some() {
             sgprs |= RegSet::one(Frame::BASE_POINTER.number());
         }
-        let preserved = callee_saved(function.convention);
-        let sgprs = (sgprs & preserved.scalar) - touched.results.scalar;
         let mut written = touched.written.vector - touched.results.vector;
         let lane_vgprs = u32::from(sgprs.count()).div_ceil(function.target.wave.lanes());
         storage.lane_vgprs.iter().take(lane_vgprs as usize).for_each(|vgpr| written |= RegSet::one(vgpr.number()));

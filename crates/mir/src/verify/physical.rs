@@ -28,7 +28,7 @@ impl Defined {
         let (scalar, [a, b, c, d]) = (convention.saved_sgprs(), convention.saved_vgprs());
         let mut preserved = Self([scalar as u64, (scalar >> 64) as u64, 0, 0, a, b, c, d]).union(Self::special());
         preserved.add(Frame::SCRATCH_DESCRIPTOR);
-        preserved.add(Frame::STACK_POINTER.into());
+        preserved.add(RegRange::new(Frame::STACK_POINTER, 3));
         preserved
     }
 
