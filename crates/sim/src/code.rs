@@ -1,0 +1,163 @@
+//! Decodes each instruction when a wave first reaches it, and makes the checks that need doing only once.
+
+use std::ops::Index;
+
+use gcnc_launch::address;
+use gcnc_target::{Issue, MachineInst, Opcode, Operand, Reg, RegRange, Target};
+use rustc_hash::FxHashMap;
+
+use crate::fault::{Cause, Checked, Location, Register};
+use crate::inst::Inst;
+use crate::load::{Image, Resources};
+use crate::registers::Registers;
+use crate::regset::RegSet;
+
+/// The registers that a wave has been given.
+#[derive(Clone, Copy)]
+pub struct RegisterLimits {
+    pub vgprs: u16,
+    /// If it is used, VCC takes the last two.
+    pub sgprs: Option<u16>,
+}
+
+impl RegisterLimits {
+    pub const NONE: Self = Self { vgprs: Reg::VGPRS, sgprs: None };
+
+    pub fn of(resources: Resources, target: &Target) -> Self {
+        Self { vgprs: resources.vgprs(target.wave), sgprs: resources.sgprs(target) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct InstId(u32);
+
+pub struct Code<'a> {
+    image: &'a Image,
+    target: Target,
+    limits: RegisterLimits,
+    /// The registers of all the instructions so far.
+    used: RegSet,
+    insts: Vec<Inst>,
+    by_address: FxHashMap<u64, InstId>,
+    /// The plain moves that relative ones come to, by address and index.
+    resolved: FxHashMap<(u64, u16), InstId>,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(image: &'a Image, target: Target, limits: RegisterLimits) -> Self {
+        let (by_address, resolved) = Default::default();
+        Self { image, target, limits, used: RegSet::EMPTY, insts: Vec::new(), by_address, resolved }
+    }
+
+    pub fn vgprs(&self) -> u16 {
+        self.limits.vgprs
+    }
+
+    #[inline]
+    pub fn fetch(&mut self, pc: u64, registers: &Registers) -> Checked<InstId> {
+        let id = match self.by_address.get(&pc) {
+            Some(&id) => id,
+            None => self.decode(pc)?,
+        };
+        match relative_operands(self[id].opcode) {
+            None => Ok(id),
+            Some(relative) => self.resolve(id, pc, relative, registers.scalar(Reg::M0).min(Reg::VGPRS.into()) as u16),
+        }
+    }
+
+    pub fn locate(&self, pc: u64) -> Location {
+        let offset = pc.wrapping_sub(address::IMAGE);
+        let code = self.image.code_at(offset).unwrap_or_default();
+        let instruction = match (crate::inst::decode(code, &self.target), code.first_chunk()) {
+            (Some((issue, _)), _) => crate::inst::print(&issue, &self.target),
+            (None, Some(&word)) => format!(".long {:#010x}", u32::from_le_bytes(word)),
+            (None, None) => "no code".to_owned(),
+        };
+        let function = self.image.function_at(offset);
+        let function = function.map(|function| (function.name.clone(), offset - function.offsets.start));
+        Location { address: offset, function, instruction }
+    }
+
+    #[cold]
+    fn decode(&mut self, pc: u64) -> Checked<InstId> {
+        let offset = pc.wrapping_sub(address::IMAGE);
+        let code =
+            self.image.code_at(offset).ok_or_else(|| self.image.undefined_at(pc).unwrap_or(Cause::WildJump(pc)))?;
+        let (issue, size) = crate::inst::decode(code, &self.target).ok_or(Cause::UnknownInstruction)?;
+        let id = self.add(issue, offset, size as u8)?;
+        self.by_address.insert(pc, id);
+        Ok(id)
+    }
+
+    fn add(&mut self, issue: Issue, offset: u64, size: u8) -> Checked<InstId> {
+        let inst = Inst::new(issue, offset, size, &self.target)?;
+        self.used |= inst.reads | inst.writes;
+        let vcc = if self.used.meets(RegSet::VCC) { 2 } else { 0 };
+        let sgprs = self.limits.sgprs.map_or(u16::MAX, |sgprs| sgprs - vcc).min(self.target.processor.sgprs);
+        let given = RegSet::first_vgprs(self.limits.vgprs) | RegSet::first_sgprs(sgprs);
+        if let Some(reg) = ((self.used & (RegSet::VGPRS | RegSet::SGPRS)) - given).first() {
+            return Err(Cause::RegisterBeyondCount(Register(reg)).into());
+        }
+        self.insts.push(inst);
+        Ok(InstId(self.insts.len() as u32 - 1))
+    }
+
+    /// As in hardware, an index beyond the wave's registers reads the first one and writes none.
+    #[cold]
+    fn resolve(&mut self, id: InstId, pc: u64, relative: Relative, index: u16) -> Checked<InstId> {
+        if let Some(&resolved) = self.resolved.get(&(pc, index)) {
+            return Ok(resolved);
+        }
+        let Inst { main, offset, size, .. } = &self[id];
+        let sgprs = self.limits.sgprs.map_or(u16::MAX, |sgprs| sgprs - 2).min(self.target.processor.sgprs);
+        let moved = |operand: Operand| {
+            let RegRange { first, dwords } = operand.reg()?;
+            let limit = if first.is_vgpr() { self.limits.vgprs } else { sgprs };
+            let is_numbered = first.is_vgpr() || first.is_sgpr();
+            (is_numbered && first.number() + index + u16::from(dwords) <= limit)
+                .then(|| Operand::Reg(RegRange::new(first.offset(index), dwords)))
+        };
+        let first = if relative.plain == Opcode::VMovB32 { Reg::vgpr(0) } else { Reg::sgpr(0) };
+        let first = RegRange::new(first, 1 + u8::from(relative.plain == Opcode::SMovB64));
+        let source = if relative.source { moved(main.uses[0]).unwrap_or(first.into()) } else { main.uses[0] };
+        let plain = match if relative.destination { moved(main.defs[0]) } else { Some(main.defs[0]) } {
+            Some(destination) => MachineInst::new(relative.plain, &[destination], &[source], main.modifiers),
+            None => MachineInst::new(Opcode::SNop, &[], &[], Default::default()),
+        };
+        let resolved = self.add(Issue::Single(plain), *offset, *size)?;
+        self.resolved.insert((pc, index), resolved);
+        Ok(resolved)
+    }
+}
+
+impl Index<InstId> for Code<'_> {
+    type Output = Inst;
+
+    fn index(&self, id: InstId) -> &Inst {
+        &self.insts[id.0 as usize]
+    }
+}
+
+/// Which operands of a move M0 is added to.
+#[derive(Clone, Copy)]
+struct Relative {
+    plain: Opcode,
+    source: bool,
+    destination: bool,
+}
+
+#[inline]
+fn relative_operands(opcode: Opcode) -> Option<Relative> {
+    use Opcode::*;
+    let (plain, source, destination) = match opcode {
+        VMovrelsB32 => (VMovB32, true, false),
+        VMovreldB32 => (VMovB32, false, true),
+        VMovrelsdB32 => (VMovB32, true, true),
+        SMovrelsB32 => (SMovB32, true, false),
+        SMovreldB32 => (SMovB32, false, true),
+        SMovrelsB64 => (SMovB64, true, false),
+        SMovreldB64 => (SMovB64, false, true),
+        _ => return None,
+    };
+    Some(Relative { plain, source, destination })
+}

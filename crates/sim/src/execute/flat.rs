@@ -1,0 +1,68 @@
+//! The addresses of FLAT, GLOBAL and SCRATCH instructions.
+
+use gcnc_launch::address::{PRIVATE_APERTURE, SHARED_APERTURE};
+use gcnc_target::{Features, Format, MachineInst, Operand, Reg, Role};
+
+use super::Executor;
+use super::transfer::{Data, Transfer};
+use crate::fault::{Cause, Checked};
+use crate::memory::Place;
+use crate::registers::lanes_of;
+
+impl Executor<'_, '_> {
+    pub(super) fn flat(&mut self, inst: &MachineInst, transfer: Transfer) -> Checked {
+        let (data, format) = (Data::of(inst), inst.opcode.info().format);
+        let (address, base) = (inst.operand(Role::Address), self.registers.uniform(inst.operand(Role::Base)));
+        let offset = inst.modifiers.offset;
+        let alignment = if self.target.unaligned_access { 1 } else { transfer.dword_alignment() };
+        for lane in lanes_of(self.registers.exec()) {
+            let vector = self.registers.double_word(address, 0, lane);
+            let place = match format {
+                Format::Flat => self.generic_place(vector, offset, transfer.bytes, lane),
+                Format::Scratch => self.scratch_place(inst, vector as u32, base as u32, lane),
+                _ => {
+                    let vector = if address == Operand::Off { 4 * lane as u64 } else { vector };
+                    Ok(Place::Global(base.wrapping_add(vector).wrapping_add_signed(offset.into())))
+                }
+            };
+            let access = place.and_then(|place| {
+                place.require_alignment(alignment)?;
+                self.transfer(transfer, &data, lane, Some(place))
+            });
+            access.map_err(|cause| cause.in_lane(lane))?;
+        }
+        Ok(())
+    }
+
+    /// The aperture is chosen before the offset is added.
+    fn generic_place(&self, address: u64, offset: i32, bytes: usize, lane: usize) -> Result<Place, Cause> {
+        match address >> 32 << 32 {
+            SHARED_APERTURE => self.lds_place(address as u32, offset as u32, bytes),
+            PRIVATE_APERTURE => Ok(self.private_place((address as u32).wrapping_add_signed(offset), lane)),
+            _ if offset != 0 && self.target.has(Features::FLAT_OFFSET_BUG) => {
+                Err(Cause::Hazard("FLAT ignores its offset on global memory"))
+            }
+            _ => Ok(Place::Global(address.wrapping_add_signed(offset.into()))),
+        }
+    }
+
+    fn scratch_place(&self, inst: &MachineInst, vector: u32, scalar: u32, lane: usize) -> Result<Place, Cause> {
+        let uniform = scalar.wrapping_add_signed(inst.modifiers.offset);
+        let has_both = inst.operand(Role::Address) != Operand::Off && inst.operand(Role::Base) != Operand::Off;
+        if self.target.has(Features::SCRATCH_SWIZZLE_BUG) && has_both && (vector & 3) + (uniform & 3) > 3 {
+            return Err(Cause::Hazard("adding the VGPR and SGPR of a scratch address carries out of bit 1"));
+        }
+        let address = vector.wrapping_add(uniform);
+        if self.target.has(Features::SCRATCH_NEEDS_POSITIVE_BASE)
+            && ((vector | scalar) as i32) < 0
+            && (address as i32) >= 0
+        {
+            return Err(Cause::Hazard("a scratch address has a negative base"));
+        }
+        Ok(self.private_place(address, lane))
+    }
+
+    fn private_place(&self, offset: u32, lane: usize) -> Place {
+        Place::private(self.registers.pair(Reg::FLAT_SCRATCH_LO), self.registers.lanes(), lane, offset.into())
+    }
+}

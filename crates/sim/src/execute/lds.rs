@@ -1,0 +1,57 @@
+//! The addresses of DS instructions.
+
+use gcnc_target::{Features, MachineInst, Operand, Reg, Role, Traits};
+
+use super::Executor;
+use super::transfer::{Data, Transfer};
+use crate::fault::{Cause, Checked};
+use crate::memory::Place;
+use crate::registers::lanes_of;
+
+impl Executor<'_, '_> {
+    pub(super) fn lds(&mut self, inst: &MachineInst, transfer: Transfer) -> Checked {
+        let data = Data::of(inst);
+        let accesses: &[(u32, Data)] = if inst.opcode.info().is(Traits::OFFSET_PAIR) {
+            let stride = transfer.bytes as u32 * if inst.opcode.name().contains("st64") { 64 } else { 1 };
+            let (first, second) = inst.modifiers.offset_pair();
+            let rest = Data { source: data.second, result_start: transfer.bytes / 4, ..data };
+            &[(u32::from(first) * stride, data), (u32::from(second) * stride, rest)]
+        } else {
+            &[(inst.modifiers.simm16().into(), data)]
+        };
+        let (address, m0) = (inst.operand(Role::Address), self.registers.scalar(Reg::M0));
+        for lane in lanes_of(self.registers.exec()) {
+            let base = if address == Operand::Off {
+                (m0 & 0xffff) + 4 * lane as u32
+            } else {
+                self.registers.word(address, 0, lane)
+            };
+            for (offset, data) in accesses {
+                let place = self.lds_place(base, *offset, transfer.bytes);
+                place
+                    .and_then(|place| self.transfer(transfer, data, lane, Some(place)))
+                    .map_err(|cause| cause.in_lane(lane))?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn lds_place(&self, base: u32, offset: u32, bytes: usize) -> Result<Place, Cause> {
+        let (target, address) = (self.target, u64::from(base.wrapping_add(offset)));
+        if target.has(Features::DS_NEEDS_POSITIVE_BASE) && (base as i32) < 0 && (address as i32) >= 0 {
+            return Err(Cause::Hazard("the bounds check of LDS fails on a negative base, whatever the offset"));
+        }
+        if target.has(Features::LDS_NEEDS_M0)
+            && address + bytes as u64 > self.registers.scalar(Reg::M0).into()
+            && (address as i32) >= 0
+        {
+            return Err(Cause::Hazard("an LDS access lies beyond the limit in M0"));
+        }
+        let place = Place::Lds(address);
+        if !target.unaligned_access || bytes > 4 && target.has(Features::LDS_MISALIGNED_BUG) && !target.cu_mode {
+            place.require_alignment(bytes.next_power_of_two())?;
+        }
+        Ok(place)
+    }
+}

@@ -1,0 +1,143 @@
+//! One lane's load, store or atomic, once its address is known.
+
+use gcnc_launch::address;
+use gcnc_target::{Effects, MachineInst, Operand, Role, Traits};
+
+use super::Executor;
+use crate::fault::Cause;
+use crate::memory::Place;
+use crate::operations::{Atomic, signed};
+use crate::registers::has_bit;
+
+/// The most that one lane moves at once.
+const MAX_BYTES: usize = 16;
+
+/// What a memory opcode does with its registers.
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub kind: Kind,
+    /// Of one access. A DS pair makes two.
+    pub bytes: usize,
+    pub signed: bool,
+    /// A `d16` access uses this half of its register, given as a shift.
+    half: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Load,
+    Store,
+    Atomic(Atomic),
+}
+
+/// The registers of one access: where its data starts, and where its result goes.
+#[derive(Clone, Copy)]
+pub struct Data {
+    pub source: Operand,
+    /// The second value of a DS atomic. Other atomics have it after the first.
+    pub second: Operand,
+    pub result: Operand,
+    /// Dwords to skip in `source`, and in `result`.
+    pub source_start: usize,
+    pub result_start: usize,
+}
+
+impl Data {
+    pub fn of(inst: &MachineInst) -> Self {
+        let [source, second, result] = [Role::Data, Role::Data1, Role::Dst].map(|role| inst.operand(role));
+        Self { source, second, result, source_start: 0, result_start: 0 }
+    }
+}
+
+impl Transfer {
+    /// The table has no column for the width of a narrow access, but every generation spells it in the name.
+    pub fn of(inst: &MachineInst) -> Option<Self> {
+        let info = inst.opcode.info();
+        let has_word = |words: &[&str]| inst.opcode.name().split('_').any(|word| words.contains(&word));
+        if has_word(&["format"]) {
+            return None;
+        }
+        if info.has(Effects::ATOMIC) {
+            let atomic = Atomic::of(inst.opcode)?;
+            return Some(Self { kind: Kind::Atomic(atomic), bytes: atomic.bytes, signed: false, half: None });
+        }
+        let (kind, described) = match info.use_index(Role::Data) {
+            Some(index) => (Kind::Store, info.uses[index]),
+            None => (Kind::Load, *info.defs.first()?),
+        };
+        let dwords = usize::from(described.dwords(gcnc_target::WaveSize::Wave32)?);
+        let bytes = match kind {
+            _ if has_word(&["byte", "ubyte", "sbyte", "b8", "u8", "i8"]) => 1,
+            _ if has_word(&["short", "ushort", "sshort", "b16", "u16", "i16"]) => 2,
+            Kind::Load if info.is(Traits::OFFSET_PAIR) => 2 * dwords,
+            _ => 4 * dwords,
+        };
+        let half = has_word(&["d16"]).then(|| if has_word(&["hi"]) { 16 } else { 0 });
+        Some(Self { kind, bytes, signed: has_word(&["sbyte", "sshort", "i8", "i16"]), half })
+    }
+
+    pub fn resized(self, bytes: usize) -> Self {
+        Self { bytes, ..self }
+    }
+
+    /// The alignment that the hardware needs where it cannot make unaligned accesses.
+    pub fn dword_alignment(self) -> usize {
+        self.bytes.min(4)
+    }
+}
+
+impl Executor<'_, '_> {
+    /// `place` is `None` where a buffer's bounds check fails: a load then gives zeros, and a store is dropped.
+    #[inline]
+    pub(super) fn transfer(
+        &mut self,
+        transfer: Transfer,
+        data: &Data,
+        lane: usize,
+        place: Option<Place>,
+    ) -> Result<(), Cause> {
+        let mut bytes = [0; MAX_BYTES];
+        let len = transfer.bytes;
+        match (transfer.kind, place) {
+            (Kind::Load, Some(place)) => self.memory.load(place, &mut bytes[..len])?,
+            (Kind::Store, Some(place)) => {
+                for (index, chunk) in bytes.as_chunks_mut().0.iter_mut().enumerate().take(len.div_ceil(4)) {
+                    let word = self.registers.word(data.source, data.source_start + index, lane);
+                    *chunk = (word >> transfer.half.unwrap_or(0)).to_le_bytes();
+                }
+                return self.store(place, &bytes[..len], lane);
+            }
+            (Kind::Atomic(atomic), Some(place)) => {
+                place.require_alignment(len)?;
+                self.memory.load(place, &mut bytes[..len])?;
+                let value =
+                    |operand, index| self.registers.double_word(operand, index, lane) & u64::MAX >> (64 - 8 * len);
+                let second =
+                    if data.second == Operand::Off { value(data.source, len / 4) } else { value(data.second, 0) };
+                let new = atomic.apply(u128::from_le_bytes(bytes) as u64, value(data.source, 0), second);
+                self.store(place, &new.to_le_bytes()[..len], lane)?;
+            }
+            (Kind::Store, None) => return Ok(()),
+            (_, None) => {}
+        }
+        for (index, &chunk) in bytes.as_chunks().0.iter().enumerate().take(len.div_ceil(4)) {
+            let mut word = u32::from_le_bytes(chunk);
+            if transfer.signed {
+                word = signed(word, 8 * len as u32) as u32;
+            }
+            if let Some(shift) = transfer.half {
+                word = self.registers.word(data.result, 0, lane) & !(0xffff << shift) | (word & 0xffff) << shift;
+            }
+            self.registers.set_word(data.result, data.result_start + index, lane, word);
+        }
+        Ok(())
+    }
+
+    fn store(&mut self, place: Place, bytes: &[u8], lane: usize) -> Result<(), Cause> {
+        let is_helper = self.pixels.as_ref().is_some_and(|pixels| !has_bit(pixels.coverage, lane));
+        if is_helper && matches!(place, Place::Global(at) if address::locate_buffer(at).is_some()) {
+            return Err(Cause::HelperStore);
+        }
+        self.memory.store(place, bytes)
+    }
+}

@@ -1,0 +1,135 @@
+//! The rules that one instruction can break by itself: operands that encode, but that the hardware mishandles.
+
+use gcnc_target::{
+    CachePolicy, Effects, Features, Format, Implicit, MachineInst, Opcode, Operand, Reg, RegRange, Role, Target,
+    Traits, Unit, ValueType, WaveSize,
+};
+use smallvec::SmallVec;
+
+use super::Findings;
+use crate::fault::{Cause, Checked};
+use crate::inst::Inst;
+use crate::regset::RegSet;
+
+pub fn check_operands(main: &MachineInst, second: Option<&MachineInst>, target: &Target) -> Checked {
+    let parts = || [main].into_iter().chain(second);
+    let ranges = || parts().flat_map(|part| part.defs.iter().chain(&part.uses)).filter_map(|operand| operand.reg());
+    let problem = if !ranges().all(is_whole) {
+        "a register tuple is misaligned or runs past its file"
+    } else if main.opcode.info().unit() == Unit::Valu && scalar_sources(parts(), target) > bus_limit(main, target) {
+        "it reads more scalar values than the constant bus carries"
+    } else if second.is_some() && target.wave == WaveSize::Wave64 {
+        "VOPD needs wave32"
+    } else if second.is_some_and(|second| banks_conflict(main, second, target)) {
+        "the halves of a VOPD pair read one register bank"
+    } else {
+        return Ok(());
+    };
+    Err(Cause::Illegal(problem).into())
+}
+
+fn is_whole(RegRange { first, dwords }: RegRange) -> bool {
+    let end = first.number() + u16::from(dwords);
+    let aligned = first.number().is_multiple_of(RegRange::scalar_alignment(dwords));
+    match first {
+        _ if first.is_vgpr() => end <= Reg::VGPRS,
+        _ if first.is_sgpr() => aligned && end <= Reg::SGPRS,
+        _ if first.is_ttmp() => aligned && end <= Reg::TTMPS,
+        Reg::NULL | Reg::SCC | Reg::VCCZ | Reg::EXECZ => true,
+        _ => dwords == 1 || dwords == 2 && aligned && first != Reg::M0,
+    }
+}
+
+fn bus_limit(inst: &MachineInst, target: &Target) -> usize {
+    if inst.opcode.info().is(Traits::ONE_SCALAR) { 1 } else { target.processor.constant_bus_limit.into() }
+}
+
+fn scalar_sources<'a>(parts: impl Iterator<Item = &'a MachineInst>, target: &Target) -> usize {
+    let mut registers: SmallVec<[Reg; 4]> = SmallVec::new();
+    let mut has_literal = false;
+    for part in parts {
+        let info = part.opcode.info();
+        registers.extend(info.reads.contains(Implicit::VCC).then_some(Reg::VCC_LO));
+        for (operand, described) in part.uses.iter().zip(info.uses) {
+            match *operand {
+                Operand::Reg(RegRange { first: Reg::M0, .. }) if part.opcode == Opcode::VWritelaneB32 => {}
+                Operand::Reg(RegRange { first, .. }) if !first.is_vgpr() && first != Reg::NULL => registers.push(first),
+                Operand::Const(value) | Operand::Literal(value) if info.format != Format::Vintrp => {
+                    has_literal |= described.role == Role::Literal || !target.is_inline_constant(value, described.ty);
+                }
+                _ => {}
+            }
+        }
+    }
+    registers.sort_unstable();
+    registers.dedup();
+    registers.len() + usize::from(has_literal)
+}
+
+fn banks_conflict(x: &MachineInst, y: &MachineInst, target: &Target) -> bool {
+    // The ports in order: the multiplicands, then the addend.
+    let ports = |inst: &MachineInst| {
+        let vgpr = |index: usize| inst.uses.get(index)?.reg().map(|range| range.first).filter(|reg| reg.is_vgpr());
+        [0, 1, 2].map(|index| vgpr(index).map(Reg::number))
+    };
+    let two_moves = x.opcode == Opcode::VMovB32 && y.opcode == Opcode::VMovB32;
+    let clashes =
+        |((a, b), banks): ((Option<u16>, Option<u16>), u16)| a.zip(b).is_some_and(|(a, b)| a % banks == b % banks);
+    !(two_moves && target.has(Features::VOPD_MOV_ANY_BANK))
+        && ports(x).into_iter().zip(ports(y)).zip([4, 4, 2]).any(clashes)
+}
+
+pub fn errata(inst: &Inst, target: &Target) -> Findings {
+    let (info, modifiers) = (inst.info, inst.main.modifiers);
+    let mut findings = Findings::default();
+    findings.fault_if(
+        target.has(Features::BRANCH_OFFSET_3F_BUG) && info.has(Effects::BRANCH) && inst.simm16() == 0x3f,
+        "a branch over exactly 0x3f dwords goes astray",
+    );
+    findings.fault_if(
+        target.has(Features::MAD_64_OVERLAP_BUG)
+            && matches!(inst.opcode, Opcode::VMadU64U32 | Opcode::VMadI64I32)
+            && inst.writes.vectors().meets(inst.reads),
+        "the result of a 64-bit multiply-add overlaps a source",
+    );
+    findings.fault_if(
+        target.has(Features::NEGATIVE_UNALIGNED_SCRATCH_OFFSET_BUG)
+            && info.format == Format::Scratch
+            && inst.main.operand(Role::Address) != Operand::Off
+            && modifiers.offset < 0
+            && modifiers.offset % 4 != 0,
+        "a negative scratch offset must be a multiple of 4",
+    );
+    findings.fault_if(
+        info.format == Format::Image && inst.main.uses.len() + 1 - info.uses.len() > target.processor.nsa_limit.into(),
+        "an image access has more separate addresses than the processor takes",
+    );
+    findings.fault_if(
+        target.has(Features::NSA_CLAUSE_BUG) && inst.opcode == Opcode::SInstPrefetch,
+        "s_inst_prefetch can hang this processor",
+    );
+    findings.warn_if(
+        target.has(Features::FP_ATOMIC_TO_DENORM_MODE_HAZARD)
+            && info.has(Effects::STORE)
+            && modifiers.cache.contains(CachePolicy::DLC),
+        "dlc on a store or atomic can hang this processor",
+    );
+    if target.wave == WaveSize::Wave64 && target.has(Features::WAVE32) && inst.is_valu() {
+        // The wave's halves run one after the other, and the second would read what the first wrote.
+        let is_mask = |(operand, described): (&Operand, &gcnc_target::OperandInfo)| {
+            (described.ty == ValueType::LaneMask, *operand)
+        };
+        let results: RegSet =
+            inst.main.defs.iter().zip(info.defs).map(is_mask).filter_map(|(mask, def)| mask.then_some(def)).collect();
+        let sources: RegSet = inst
+            .main
+            .uses
+            .iter()
+            .zip(info.uses)
+            .map(is_mask)
+            .filter_map(|(mask, source)| (!mask).then_some(source))
+            .collect();
+        findings.warn_if(results.meets(sources), "in wave64 a mask result overlaps a scalar source");
+    }
+    findings
+}

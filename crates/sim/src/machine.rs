@@ -1,0 +1,227 @@
+//! Runs the waves of a work-group: fetches each instruction, checks it, and executes it.
+
+use gcnc_launch::{Outcome, address};
+use gcnc_target::{Features, Reg, Target};
+use rustc_hash::FxHashSet;
+
+use crate::code::{Code, RegisterLimits};
+use crate::execute::{Executor, Flow, Pixels};
+use crate::fault::{Cause, Checked, Error, Fault, Stop};
+use crate::hazards::Hazards;
+use crate::load::Image;
+use crate::memory::Memory;
+use crate::program::{Options, Run, Step};
+use crate::registers::{Registers, lanes_of};
+use crate::stats::Stats;
+use crate::timing::Clock;
+use crate::waits::Pending;
+
+/// The instructions that a wave runs before the next gets a turn, so that one wave can spin on another's store.
+const TURN: u32 = 1 << 20;
+
+pub struct Wave {
+    pub registers: Registers,
+    pub pc: u64,
+    /// The instruction that is executing, or was last.
+    current: u64,
+    index: usize,
+    pending: Pending,
+    hazards: Hazards,
+    clock: Clock,
+    state: State,
+    /// How many barriers it has reached.
+    arrivals: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Running,
+    AtBarrier,
+    Ended,
+}
+
+impl Wave {
+    /// Assumes the worst of a caller that is not simulated.
+    pub fn enter_function(&mut self) {
+        self.pending.assume_all_pending();
+        self.hazards.assume_any_caller();
+    }
+
+    pub fn check_return(&self) -> Checked {
+        self.pending.check_none_pending()
+    }
+}
+
+pub struct Machine<'a> {
+    pub memory: Memory<'a>,
+    /// An address at which a wave stops without `s_endpgm`.
+    pub exit: Option<u64>,
+    pub pixels: Option<Pixels>,
+    target: Target,
+    options: &'a Options<'a>,
+    code: Code<'a>,
+    group: [u32; 3],
+    steps: u64,
+    stats: Stats,
+    warnings: Vec<Fault>,
+    warned_at: FxHashSet<u64>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(
+        image: &'a Image,
+        target: Target,
+        limits: RegisterLimits,
+        memory: Memory<'a>,
+        options: &'a Options,
+    ) -> Self {
+        Self {
+            memory,
+            exit: None,
+            pixels: None,
+            target,
+            options,
+            code: Code::new(image, target, limits),
+            group: [0; 3],
+            steps: 0,
+            stats: Stats { wave_size: target.wave.lanes(), ..Stats::default() },
+            warnings: Vec::new(),
+            warned_at: FxHashSet::default(),
+        }
+    }
+
+    /// Makes `count` waves full of garbage, about to run the code at offset `entry` of the image.
+    pub fn start_group(&mut self, group: [u32; 3], count: u32, lds_bytes: u32, entry: u64) -> Vec<Wave> {
+        self.group = group;
+        let seed = self.stats.waves as u32;
+        self.memory.start_group(count as usize, lds_bytes as usize, seed);
+        let wave = |index: u32| {
+            let mut registers = Registers::new(self.target.wave, self.code.vgprs(), seed.wrapping_add(index));
+            if self.target.has(Features::LDS_NEEDS_M0) {
+                // M0 bounds LDS, so this is the garbage that shows a missing write.
+                registers.set_scalar(Reg::M0, 0);
+            }
+            let pc = address::IMAGE.wrapping_add(entry);
+            Wave {
+                registers,
+                pc,
+                current: pc,
+                index: index as usize,
+                pending: Pending::new(&self.target),
+                hazards: Hazards::new(&self.target),
+                clock: Clock::new(),
+                state: State::Running,
+                arrivals: 0,
+            }
+        };
+        (0..count).map(wave).collect()
+    }
+
+    pub fn run_group(&mut self, waves: &mut [Wave]) -> Result<(), Error> {
+        // A barrier opens once every wave that has not ended has reached it.
+        while let Some(opened) = waves.iter().filter(|wave| wave.state != State::Ended).map(|wave| wave.arrivals).min()
+        {
+            for wave in waves.iter_mut() {
+                if wave.state == State::AtBarrier && wave.arrivals <= opened {
+                    wave.state = State::Running;
+                }
+                self.take_turn(wave).map_err(|stop| self.fault_at_end(wave, *stop))?;
+            }
+        }
+        for wave in waves {
+            self.stats.waves += 1;
+            self.stats.issue_cycles += wave.clock.issuing;
+            self.stats.stall_cycles += wave.clock.now - wave.clock.issuing;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, occupancy: u8) -> Run {
+        self.stats.resident_waves = self.stats.waves.min(occupancy.into()) as u32;
+        let outcome = Outcome { buffers: self.memory.buffers, ..Outcome::default() };
+        Run { outcome, stats: self.stats, warnings: self.warnings }
+    }
+
+    /// Blames the last instruction that `wave` reached.
+    pub fn fault_at_end(&self, wave: &Wave, stop: Stop) -> Error {
+        Error::Fault(Box::new(self.fault(wave, stop)))
+    }
+
+    fn take_turn(&mut self, wave: &mut Wave) -> Checked {
+        self.memory.switch_to(wave.index);
+        for _ in 0..TURN {
+            if Some(wave.pc) == self.exit {
+                wave.state = State::Ended;
+            }
+            if wave.state != State::Running || self.step(wave)? == Flow::Sleep {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, wave: &mut Wave) -> Checked<Flow> {
+        let fetched = self.code.fetch(wave.pc, &wave.registers);
+        // A wild jump is the fault of the instruction that jumped.
+        if !matches!(&fetched, Err(stop) if matches!(stop.cause, Cause::WildJump(_) | Cause::UndefinedSymbol(_))) {
+            wave.current = wave.pc;
+        }
+        let id = fetched?;
+        if let Some(trace) = self.options.trace {
+            let (location, exec) = (self.code.locate(wave.pc), wave.registers.exec());
+            trace(&Step {
+                location,
+                group: self.group,
+                wave: wave.index as u32,
+                wave_size: self.stats.wave_size,
+                exec,
+            });
+        }
+        if self.steps == self.options.step_budget {
+            return Err(Cause::StepBudget(self.steps).into());
+        }
+        self.steps += 1;
+
+        let inst = &self.code[id];
+        wave.clock.issue(inst);
+        let findings = wave.hazards.step(inst, &wave.pending);
+        wave.pending.step(inst, &mut wave.clock)?;
+        if let Some(rule) = findings.fault.or(findings.warning.filter(|_| self.options.pedantic)) {
+            return Err(Cause::Hazard(rule).into());
+        }
+        if let Some(rule) = findings.warning.filter(|_| self.warned_at.insert(wave.pc)) {
+            self.warnings.push(self.fault(wave, Stop { cause: Cause::Hazard(rule), lane: None }));
+        }
+        self.stats.count(inst.unit, wave.registers.exec());
+
+        wave.pc += u64::from(inst.size);
+        let mut executor = Executor {
+            registers: &mut wave.registers,
+            memory: &mut self.memory,
+            target: &self.target,
+            pixels: self.pixels.as_mut(),
+            next_pc: wave.pc,
+            time: wave.clock.now,
+        };
+        let flow = executor.execute(inst)?;
+        match flow {
+            Flow::Next | Flow::Sleep => {}
+            Flow::Jump(target) => {
+                wave.pc = target;
+                wave.clock.take_branch();
+            }
+            Flow::Barrier { arrive, wait } => {
+                wave.arrivals += u64::from(arrive);
+                wave.state = if wait { State::AtBarrier } else { State::Running };
+            }
+            Flow::End => wave.state = State::Ended,
+        }
+        Ok(flow)
+    }
+
+    fn fault(&self, wave: &Wave, stop: Stop) -> Fault {
+        let lane = stop.lane.or_else(|| lanes_of(wave.registers.exec()).next().map(|lane| lane as u32));
+        let location = self.code.locate(wave.current);
+        Fault { cause: stop.cause, location, group: self.group, wave: wave.index as u32, lane }
+    }
+}

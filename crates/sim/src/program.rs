@@ -1,0 +1,107 @@
+//! A loaded code object, and the two ways to run it.
+
+use gcnc_launch::signature::Signature;
+use gcnc_launch::{Launch, Outcome, address};
+
+use crate::fault::{Error, Fault, Location};
+use crate::load::{self, Module};
+use crate::start;
+use crate::stats::Stats;
+
+/// A code object in memory. Runs do not change it, so it can be run many times and from many threads.
+pub struct Program(pub(crate) Module);
+
+/// How strictly and how long to run.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// Makes faults of the rules that LLVM does not keep, which are otherwise [`Run::warnings`].
+    pub pedantic: bool,
+    /// The most instructions that all waves together may execute.
+    pub step_budget: u64,
+    /// Bytes of scratch added for each lane where the code object leaves the stack's size open.
+    pub dynamic_stack: u32,
+    /// Is called before each instruction.
+    pub trace: Option<&'a (dyn Fn(&Step) + Sync)>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { pedantic: false, step_budget: 1_000_000_000, dynamic_stack: 64 << 10, trace: None }
+    }
+}
+
+/// An instruction that a wave is about to execute.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Step {
+    /// The instruction.
+    pub location: Location,
+    /// The work-group's id.
+    pub group: [u32; 3],
+    /// The wave's number in its group.
+    pub wave: u32,
+    /// Lanes in the wave.
+    pub wave_size: u32,
+    /// The active lanes.
+    pub exec: u64,
+}
+
+/// A run that finished.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// What it computed.
+    pub outcome: Outcome,
+    /// What it executed.
+    pub stats: Stats,
+    /// What [`Options::pedantic`] would have stopped at, once for each instruction.
+    pub warnings: Vec<Fault>,
+}
+
+impl Program {
+    /// Loads a code object, or a relocatable object that needs no other.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Load`] if the file is damaged, or is not for a known processor.
+    pub fn load(file: &[u8]) -> Result<Self, Error> {
+        load::load(file).map(Self)
+    }
+
+    /// The processor that the code is for, such as `gfx1100`.
+    pub fn processor(&self) -> &'static str {
+        self.0.target.processor.name
+    }
+
+    /// The names of the kernels.
+    pub fn kernels(&self) -> impl Iterator<Item = &str> {
+        self.0.kernels.iter().map(|kernel| kernel.name.as_str())
+    }
+
+    /// Runs a kernel as the HSA runtime would.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Launch`] if the launch does not fit the kernel, and [`Error::Fault`] if the code breaks a rule.
+    pub fn run(&self, launch: &Launch, options: &Options) -> Result<Run, Error> {
+        check_buffers(launch)?;
+        start::run_kernel(&self.0, launch, options)
+    }
+
+    /// Runs one wave of a plain function or a pixel shader, in LLVM's calling convention.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Program::run`]. A function also faults if it changes a register that its caller may rely on.
+    pub fn call(&self, launch: &Launch, signature: &Signature, options: &Options) -> Result<Run, Error> {
+        check_buffers(launch)?;
+        start::call(&self.0, launch, signature, options)
+    }
+}
+
+fn check_buffers(launch: &Launch) -> Result<(), Error> {
+    if launch.buffers.len() > address::MAX_BUFFERS {
+        return Err(Error::Launch(format!("a launch can have at most {} buffers", address::MAX_BUFFERS)));
+    }
+    Ok(())
+}
