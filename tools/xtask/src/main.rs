@@ -2,6 +2,8 @@
 
 mod conformance;
 mod environment;
+mod measure;
+mod scaling;
 
 use clap::Parser;
 
@@ -11,10 +13,13 @@ use clap::Parser;
 enum Task {
     /// Checks the compiler against LLVM 22 and the conformance inputs
     Conformance(conformance::Arguments),
+    /// Checks that compile time and memory grow in step with the input
+    Scaling(scaling::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Conformance(arguments) => conformance::run(arguments),
+        Task::Scaling(arguments) => scaling::run(arguments),
     }
 }

@@ -1,0 +1,39 @@
+//! What one run of a program costs.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use wait4::Wait4;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    /// User and system time, over all threads.
+    pub cpu: Duration,
+    pub wall: Duration,
+    pub peak_bytes: u64,
+}
+
+/// Runs `command`, which must succeed, and discards its standard output.
+///
+/// The kernel counts this process's own peak as the least that a child can have, so keep it small.
+pub fn measure(command: &mut Command) -> Result<Cost> {
+    let start = Instant::now();
+    let mut child = command.stdout(Stdio::null()).spawn().with_context(|| format!("cannot start {command:?}"))?;
+    let outcome = child.wait4()?;
+    ensure!(outcome.status.success(), "{command:?} failed: {}", outcome.status);
+    let usage = outcome.rusage;
+    Ok(Cost { cpu: usage.utime + usage.stime, wall: start.elapsed(), peak_bytes: usage.maxrss })
+}
+
+/// The least of each figure over `runs` runs, which leaves out most of what other programs add.
+pub fn best_of(runs: u32, command: &mut Command) -> Result<Cost> {
+    (1..runs).try_fold(measure(command)?, |best, _| {
+        let cost = measure(command)?;
+        Ok(Cost {
+            cpu: best.cpu.min(cost.cpu),
+            wall: best.wall.min(cost.wall),
+            peak_bytes: best.peak_bytes.min(cost.peak_bytes),
+        })
+    })
+}
