@@ -19,7 +19,7 @@ pub struct Cost {
 /// The kernel counts this process's own peak as the least that a child can have, so keep it small.
 pub fn measure(command: &mut Command) -> Result<Cost> {
     let start = Instant::now();
-    let mut child = command.stdout(Stdio::null()).spawn().with_context(|| format!("cannot start {command:?}"))?;
+    let child = command.stdout(Stdio::null()).spawn().with_context(|| format!("cannot start {command:?}"))?;
     let outcome = child.wait4()?;
     ensure!(outcome.status.success(), "{command:?} failed: {}", outcome.status);
     let usage = outcome.rusage;
