@@ -39,9 +39,7 @@ pub fn fix_distances(function: &mut Function) -> Result<(), Error> {
 
 pub(crate) fn fix_distances_within(function: &mut Function, reach: usize) -> Result<(), Error> {
     for &block in &function.layout {
-        let insts = &mut function.blocks[block].insts;
-        insts.retain(|inst| !inst.is(Pseudo::Entry) && !inst.is(Pseudo::ImplicitDef));
-        anchor_addresses(insts);
+        anchor_addresses(&mut function.blocks[block].insts);
     }
     if function.layout.len() > 1 && !all_branches_reach(function, reach) {
         // A hop spans one stretch and the islands at both of its ends.

@@ -36,7 +36,9 @@ pub fn expand_pseudos(function: &mut Function) {
                 block = rest;
             }
             match inst.op {
-                Op::Pseudo(Pseudo::Entry | Pseudo::ImplicitDef) => insts.push(inst),
+                Op::Pseudo(Pseudo::Entry | Pseudo::ImplicitDef) => {
+                    function.blocks[block].live_ins.extend(inst.defs().filter_map(RegOperand::physical));
+                }
                 Op::Pseudo(Pseudo::SymbolAddress) => expand_symbol_address(&function.target, &inst, &mut insts),
                 Op::Pseudo(Pseudo::Call) => insts.push(transfer(Opcode::SSwappcB64, inst)),
                 Op::Pseudo(Pseudo::TailCall) => {

@@ -1,7 +1,7 @@
 //! Shorthands for the instructions that the passes insert.
 
 use gcnc_mir::{Block, Inst, Operand, RegOperand};
-use gcnc_target::{Modifiers, Opcode, Reg, RegRange};
+use gcnc_target::{Modifiers, Opcode, Reg, RegRange, Target};
 
 pub fn read(range: impl Into<RegRange>) -> Operand {
     RegOperand::from(range.into()).into()
@@ -32,4 +32,17 @@ pub fn wait_for_stores(count: u8) -> Inst {
 /// The physical registers of an operand.
 pub fn range_of(operand: &Operand) -> Option<RegRange> {
     operand.reg()?.physical()
+}
+
+pub fn is_vgpr(operand: &Operand) -> bool {
+    range_of(operand).is_some_and(|range| range.first.is_vgpr())
+}
+
+/// The same operation with its first two sources exchanged, if `inst` has no modifiers and the processor has that.
+pub fn commuted(target: &Target, inst: &Inst) -> Option<Inst> {
+    let opcode = inst.info()?.commuted.filter(|opcode| target.supports(*opcode) && inst.mods == Modifiers::default())?;
+    let first = inst.explicit_defs().len();
+    let mut commuted = Inst { op: opcode.into(), ..inst.clone() };
+    commuted.operands.swap(first, first + 1);
+    Some(commuted)
 }

@@ -1,14 +1,13 @@
 //! The hazards of a few rare instructions, most of which any vector instruction between cures.
 
-use gcnc_mir::{Function, Inst, RegFlags};
-use gcnc_target::{AtomicOp, Control, Effects, Features, Format, Opcode, Role, Target, Unit, depctr};
+use gcnc_mir::{Function, Inst, RegFlags, RegOperand};
+use gcnc_target::{AtomicOp, Control, Effects, Features, Format, Opcode, Reg, Role, Target, Unit, depctr};
 
 use super::{Cures, Hazards, Step};
 use crate::insts::nop;
 use crate::regset::{Scalars, Vectors};
+use crate::release::FREE_VGPRS;
 
-/// The message with which a wave frees its VGPRs.
-pub const FREE_VGPRS: u16 = 3;
 /// The value of an LDS load's `wait_vdst` that waits for nothing.
 const NO_VDST_WAIT: u8 = 15;
 const FLOAT_ATOMIC_WAIT_STATES: u8 = 3;
@@ -59,7 +58,7 @@ impl Hazards for Neighbours {
         if self.after_cmpx && is_permlane(step.opcode) && has(Features::CMPX_PERMLANE_HAZARD) {
             // The hardware drops `v_nop` before it would separate the two.
             let source = step.inst.and_then(|inst| inst.use_in_role(Role::Src0)?.reg());
-            let reg = source.unwrap_or(gcnc_target::RegRange::from(gcnc_target::Reg::vgpr(0)).into()).read();
+            let reg = source.unwrap_or(RegOperand::phys(Reg::vgpr(0), 1)).read();
             cures.insert(Inst::new(Opcode::VMovB32, [reg.def().into(), reg.with(RegFlags::UNDEF).into()]));
             self.after_cmpx = false;
         }

@@ -1,7 +1,6 @@
 //! RDNA1's hazards, in which a write overtakes another unit's earlier read.
 
-use gcnc_mir::Function;
-use gcnc_mir::{Inst, Operand};
+use gcnc_mir::{Function, Inst, Operand};
 use gcnc_target::{Counter, Effects, Features, Format, Opcode, Reg, Unit, depctr};
 
 use super::{Cures, Hazards, Step};

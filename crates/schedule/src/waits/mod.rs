@@ -53,13 +53,9 @@ impl State for Waits {
 
     fn step(&mut self, function: &Function, issue: &[Inst], edits: &mut Edits) {
         let (target, inst) = (&function.target, &issue[0]);
-        match inst.op {
-            Op::Pseudo(Pseudo::Entry | Pseudo::ImplicitDef) => return,
-            Op::Pseudo(Pseudo::Drain(pending)) => {
-                self.owed.include(self.in_flight.until_done(target, Events::of_pending(pending)));
-                return edits.remove();
-            }
-            _ => {}
+        if let Op::Pseudo(Pseudo::Drain(pending)) = inst.op {
+            self.owed.include(self.in_flight.until_done(target, Events::of_pending(pending)));
+            return edits.remove();
         }
         let refreshes_vccz = self.vccz_is_stale && (inst.is(Opcode::SCbranchVccz) || inst.is(Opcode::SCbranchVccnz));
         if !self.in_flight.is_empty() {

@@ -1,0 +1,126 @@
+//! Pairs independent vector instructions into VOPD, moving the later one up to the earlier.
+//!
+//! ```text
+//! v_mul_f32 v0, v2, v3             v_dual_mul_f32 v0, v2, v3 :: v_dual_mov_b32 v1, s0
+//! s_add_i32 s1, s1, 1              s_add_i32 s1, s1, 1
+//! v_mov_b32 v1, s0
+//! ```
+
+use gcnc_mir::{Function, Inst, InstFlags, Operand};
+use gcnc_target::{Effects, Features, Modifiers, Opcode, Reg, Role, Target, Traits, ValueType, WaveSize};
+use smallvec::SmallVec;
+
+use crate::insts::{commuted, is_vgpr, range_of};
+use crate::regset::{Access, RegSet};
+
+/// How many instructions the second half may pass.
+const WINDOW: usize = 16;
+
+pub fn pair_dual(function: &mut Function) {
+    if !function.target.has(Features::VOPD) || function.target.wave != WaveSize::Wave32 {
+        return;
+    }
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        pair_in_block(function, &mut insts);
+        function.blocks[block].insts = insts;
+    }
+}
+
+fn pair_in_block(function: &Function, insts: &mut [Inst]) {
+    let mut accesses: Vec<Access> = insts.iter().map(|inst| Access::of(function, inst)).collect();
+    // The results of loads that nothing has read yet. To read one sooner would be to wait sooner.
+    let mut loading = RegSet::default();
+    let mut first = 0;
+    while first < insts.len() {
+        loading -= accesses[first].touched();
+        if insts[first].has(Effects::LOAD) {
+            loading |= accesses[first].writes;
+        }
+        if let Some((second, [x, y])) = find_pair(&function.target, &insts[first..], &accesses[first..], loading) {
+            insts[first + 1..=first + second].rotate_right(1);
+            accesses[first + 1..=first + second].rotate_right(1);
+            (insts[first], insts[first + 1]) = (x.with_flags(InstFlags::DUAL), y);
+            first += 1;
+        }
+        first += 1;
+    }
+}
+
+/// The place of a partner for the first of `insts`, and the two as halves.
+fn find_pair(target: &Target, insts: &[Inst], accesses: &[Access], loading: RegSet) -> Option<(usize, [Inst; 2])> {
+    if !can_be_half(&insts[0]) {
+        return None;
+    }
+    let mut passed = Access { reads: RegSet::default(), writes: accesses[0].writes | loading };
+    for (place, (inst, access)) in insts.iter().zip(accesses).enumerate().skip(1).take(WINDOW) {
+        if inst.has(Effects::SIDE_EFFECT | Effects::CALL | Effects::TERMINATOR) {
+            break;
+        }
+        if !access.touched().meets(passed.writes) && !access.writes.meets(passed.reads) && can_be_half(inst) {
+            let may_swap = !access.writes.meets(accesses[0].reads);
+            if let Some(pair) = as_pair(target, &insts[0], inst, may_swap) {
+                return Some((place, pair));
+            }
+        }
+        passed.include(*access);
+    }
+    None
+}
+
+fn can_be_half(inst: &Inst) -> bool {
+    inst.info().is_some_and(|info| info.dual.is_some())
+        && inst.mods == Modifiers::default()
+        && inst.operands.iter().all(|operand| !matches!(operand, Operand::Symbol(_)))
+        && inst.use_in_role(Role::Src1).is_none_or(is_vgpr)
+        && (!inst.is(Opcode::VCndmaskB32) || range_of(&inst.operands[3]).is_some_and(|mask| mask.first == Reg::VCC_LO))
+}
+
+fn as_pair(target: &Target, first: &Inst, second: &Inst, may_swap: bool) -> Option<[Inst; 2]> {
+    let is_second_only = |inst: &Inst| inst.info().is_some_and(|info| info.is(Traits::DUAL_SECOND_ONLY));
+    let (x, y) = if is_second_only(first) && may_swap { (second, first) } else { (first, second) };
+    let parity = |inst: &Inst| range_of(&inst.operands[0]).map(|result| result.first.number() % 2);
+    if is_second_only(x) || parity(x) == parity(y) || !share_scalar_ports(target, x, y) {
+        return None;
+    }
+    if share_vector_ports(target, x, y) {
+        return Some([x.clone(), y.clone()]);
+    }
+    let turned = |inst| commuted(target, inst).filter(can_be_half);
+    let with_y_turned = turned(y).filter(|y| share_vector_ports(target, x, y)).map(|y| [x.clone(), y]);
+    with_y_turned.or_else(|| turned(x).filter(|x| share_vector_ports(target, x, y)).map(|x| [x, y.clone()]))
+}
+
+/// A pair has one literal at most, and two scalar values with it.
+fn share_scalar_ports(target: &Target, x: &Inst, y: &Inst) -> bool {
+    let mut values: SmallVec<[Operand; 6]> = SmallVec::new();
+    for inst in [x, y] {
+        for (operand, described) in inst.explicit_uses().iter().zip(inst.info().map_or(&[][..], |info| info.uses)) {
+            let value = match *operand {
+                Operand::Reg(reg) if !is_vgpr(operand) => reg.read().into(),
+                Operand::Imm(value) if described.role == Role::Literal => Operand::Imm(value as i32 as i64),
+                Operand::Imm(value) if !target.is_inline_constant(value, described.ty) => {
+                    Operand::Imm(ValueType::B32.sign_extend(value))
+                }
+                _ => continue,
+            };
+            if !values.contains(&value) {
+                values.push(value);
+            }
+        }
+    }
+    values.len() <= 2 && values.iter().filter(|value| value.imm().is_some()).count() <= 1
+}
+
+/// The halves read each of their sources from different banks: four for the factors, and two for the addend.
+fn share_vector_ports(target: &Target, x: &Inst, y: &Inst) -> bool {
+    let banks = |inst: &Inst| {
+        let number = |operand: Option<&Operand>| operand.filter(|it| is_vgpr(it)).and_then(range_of);
+        let bank = |operand, banks: u16| number(operand).map(|range| range.first.number() % banks);
+        // The addend of `v_fmamk` is both the second source and the third use.
+        [bank(inst.use_in_role(Role::Src0), 4), bank(inst.use_in_role(Role::Src1), 4), bank(inst.operands.get(3), 2)]
+    };
+    x.is(Opcode::VMovB32) && y.is(Opcode::VMovB32) && target.has(Features::VOPD_MOV_ANY_BANK)
+        || banks(x).into_iter().zip(banks(y)).all(|(ours, theirs)| ours.is_none() || ours != theirs)
+}

@@ -1,0 +1,110 @@
+//! Orders the instructions of each block before allocation: first for few registers, then for latency.
+//!
+//! Three steps each start from the order of the one before. Sinking finds how few registers the function needs, which
+//! fixes the occupancy to keep. Hoisting then spends the registers that this occupancy leaves on early loads, and
+//! interleaving fills stalls with what is left. No step looks further than a fixed window, so the time is linear.
+//!
+//! ```text
+//! %a = load %p             %a = load %p
+//! %x = mul %a, %a          %b = load %q
+//! %b = load %q             %x = mul %a, %a
+//! %y = add %x, %b          %y = add %x, %b
+//! ```
+
+mod cursor;
+mod graph;
+mod hoist;
+mod interleave;
+mod memory;
+mod pressure;
+mod sink;
+mod units;
+
+use gcnc_mir::{Function, Inst, Stage};
+
+use self::cursor::Cursor;
+use self::graph::{Graph, Node, Region};
+use self::pressure::Pressure;
+use self::sink::Sinker;
+
+/// Room for what allocation loses to the alignment and contiguity of tuples.
+const FRAGMENTATION: Pressure = Pressure { scalar: 12, vector: 4 };
+/// A callable function must save the registers beyond these before it uses them.
+const FREE_IN_CALLEE: Pressure = Pressure { scalar: 24, vector: 36 };
+
+pub fn order_instructions(function: &mut Function) {
+    if function.stage != Stage::Ssa {
+        return;
+    }
+    let graph = Graph::new(function);
+    let mut order: Vec<Node> = graph.nodes.keys().collect();
+    let mut cursor = Cursor::new(&graph);
+
+    let needed = sink_where_it_helps(function, &graph, &mut order, &mut cursor);
+    let affordable = affordable(function, needed);
+    let mut used = needed;
+    for region in graph.regions.iter().filter(|region| region.has_loads) {
+        cursor.start(region, &order[region.span()]);
+        hoist::hoist_loads(&mut cursor, affordable);
+        used = used.max(cursor.finish(&mut order[region.span()]));
+    }
+    let spare = Pressure { scalar: affordable.scalar, vector: (used.vector + used.vector / 8).min(affordable.vector) };
+    for region in &graph.regions {
+        cursor.start(region, &order[region.span()]);
+        interleave::interleave(&mut cursor, spare);
+        cursor.finish(&mut order[region.span()]);
+    }
+    rearrange(function, &graph, &order);
+}
+
+/// Returns the registers that the function then needs. A region that is not at that peak keeps its author's order.
+fn sink_where_it_helps(function: &Function, graph: &Graph, order: &mut [Node], cursor: &mut Cursor) -> Pressure {
+    let scalar_room = affordable(function, Pressure::default()).scalar;
+    let mut sinker = Sinker::new(graph, scalar_room);
+    let mut needed = graph.peak_outside_regions;
+    let mut by_peak: Vec<&Region> = graph.regions.iter().collect();
+    by_peak.sort_by_key(|region| -region.peak.vector);
+    for region in by_peak {
+        let mut peak = region.peak;
+        if peak.vector > needed.vector || peak.scalar > scalar_room {
+            sinker.sink(region, &mut order[region.span()]);
+            peak = cursor.start(region, &order[region.span()]);
+        }
+        needed = needed.max(peak);
+    }
+    needed
+}
+
+/// The most registers that cost no more than `needed` do.
+fn affordable(function: &Function, needed: Pressure) -> Pressure {
+    let (target, budget) = (&function.target, function.budget);
+    let vgprs = (needed.vector + FRAGMENTATION.vector).min(budget.vgprs.into());
+    let waves = target.waves_with_vgprs(vgprs as u16).min(budget.useful_waves);
+    let mut room = Pressure {
+        scalar: i32::from(target.max_sgprs(waves).min(budget.sgprs)) - FRAGMENTATION.scalar,
+        vector: i32::from(target.max_vgprs(waves).min(budget.vgprs)) - FRAGMENTATION.vector,
+    };
+    if !function.convention.is_entry() {
+        room = room.min(FREE_IN_CALLEE);
+    }
+    room.max(needed)
+}
+
+fn rearrange(function: &mut Function, graph: &Graph, order: &[Node]) {
+    let mut moved: Vec<Option<Inst>> = Vec::new();
+    for region in &graph.regions {
+        let nodes = &order[region.span()];
+        if nodes.is_sorted() {
+            continue;
+        }
+        let span = graph.insts_of(region);
+        let insts = &mut function.blocks[region.block].insts[span.clone()];
+        let placeholder = || Inst::new(gcnc_mir::Pseudo::ImplicitDef, []);
+        moved.extend(insts.iter_mut().map(|inst| Some(std::mem::replace(inst, placeholder()))));
+        let old_places = nodes.iter().flat_map(|&node| graph.nodes[node].insts());
+        for (inst, taken) in insts.iter_mut().zip(old_places.filter_map(|place| moved[place - span.start].take())) {
+            *inst = taken;
+        }
+        moved.clear();
+    }
+}
