@@ -1,6 +1,6 @@
 //! What an instruction reads, writes and disturbs, beyond its listed operands.
 
-use gcnc_target::{Effects, Flags, Implicit, OpcodeInfo, Reg, RegRange, Role, Unit};
+use gcnc_target::{Effects, Features, Flags, Implicit, Opcode, OpcodeInfo, Reg, RegRange, Role, Unit};
 
 use crate::{Bank, Block, BlockData, Function, Inst, InstFlags, Op, Operand, Pseudo, RegFlags, RegOperand};
 
@@ -22,6 +22,9 @@ impl Pseudo {
 }
 
 impl Inst {
+    /// The immediate of the `s_sendmsg` with which a wave frees its VGPRs.
+    pub const FREE_VGPRS: u16 = 3;
+
     /// The instruction table's row, unless this is a pseudo-instruction.
     #[inline]
     pub fn info(&self) -> Option<&'static OpcodeInfo> {
@@ -119,6 +122,7 @@ impl Function {
             Op::Machine(opcode) if inst.mods.flags.intersects(Flags::LDS | Flags::GDS) => {
                 self.target.implicit_reads(opcode) | Implicit::M0
             }
+            Op::Machine(Opcode::SSendmsg) if self.frees_vgprs(inst) => Implicit::empty(),
             Op::Machine(opcode) => self.target.implicit_reads(opcode),
             Op::Pseudo(pseudo) => match pseudo {
                 Pseudo::Phi | Pseudo::ImplicitDef | Pseudo::Entry | Pseudo::SymbolAddress | Pseudo::Drain(_) => {
@@ -165,6 +169,10 @@ impl Function {
 
     pub fn writes_exec(&self, inst: &Inst) -> bool {
         self.implicit_writes(inst).contains(Implicit::EXEC) || inst.defs().any(|reg| overlaps(reg, RegRange::EXEC))
+    }
+
+    pub fn frees_vgprs(&self, inst: &Inst) -> bool {
+        inst.is(Opcode::SSendmsg) && inst.mods.simm16() == Inst::FREE_VGPRS && self.target.has(Features::DEALLOC_VGPRS)
     }
 
     pub fn reads_scc(&self, inst: &Inst) -> bool {

@@ -13,9 +13,6 @@ use gcnc_target::{Effects, Features, Format, Opcode, Unit};
 
 use crate::insts::control;
 
-/// The message with which a wave frees its VGPRs.
-pub const FREE_VGPRS: u16 = 3;
-
 pub fn release_vgprs(function: &mut Function) {
     let target = function.target;
     if !target.has(Features::DEALLOC_VGPRS) || !function.convention.is_entry() {
@@ -33,7 +30,7 @@ pub fn release_vgprs(function: &mut Function) {
     for &block in &function.layout {
         let insts = &mut function.blocks[block].insts;
         if insts.last().is_some_and(|inst| inst.is(Opcode::SEndpgm)) {
-            insts.insert(insts.len() - 1, control(Opcode::SSendmsg, FREE_VGPRS));
+            insts.insert(insts.len() - 1, control(Opcode::SSendmsg, Inst::FREE_VGPRS));
         }
     }
 }

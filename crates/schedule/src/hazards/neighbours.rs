@@ -6,7 +6,6 @@ use gcnc_target::{AtomicOp, Control, Effects, Features, Format, Opcode, Reg, Rol
 use super::{Cures, Hazards, Step};
 use crate::insts::nop;
 use crate::regset::{Scalars, Vectors};
-use crate::release::FREE_VGPRS;
 
 /// The value of an LDS load's `wait_vdst` that waits for nothing.
 const NO_VDST_WAIT: u8 = 15;
@@ -83,7 +82,7 @@ impl Hazards for Neighbours {
                 }
             }
             _ if step.opcode == Opcode::SSendmsg && has(Features::DEALLOC_VGPRS) => {
-                if step.immediate() == Some(FREE_VGPRS) && !self.after_nop {
+                if step.immediate() == Some(Inst::FREE_VGPRS) && !self.after_nop {
                     cures.insert(nop(1));
                 }
             }
