@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 use crate::constant::Interner;
 use crate::names::Names;
 use crate::{
-    Accuracy, AsmId, Call, CallId, Effects, Flags, FunctionFlags, GlobalId, InlineAsm, Op, Span, Type, ValueRange,
+    Accuracy, Align, AsmId, Call, CallId, Effects, Flags, FunctionFlags, GlobalId, InlineAsm, Op, Span, Type,
+    ValueRange,
 };
 
 /// An argument, a constant or an instruction. An instruction without a result has type void.
@@ -33,6 +34,7 @@ pub(crate) struct ValueData {
     pub blocks: EntityList<Block>,
     pub flags: Flags,
     pub accuracy: Accuracy,
+    pub argument_aligns: [Align; 2],
     pub is_constant: bool,
     pub span: Span,
     pub block: PackedOption<Block>,
@@ -138,6 +140,11 @@ impl Body {
 
     pub fn accuracy(&self, value: Value) -> Accuracy {
         self.values[value].accuracy
+    }
+
+    /// The alignment of operand 0 of `memcpy`, `memmove` or `memset`, or of operand 1 of the first two.
+    pub fn argument_align(&self, inst: Value, operand: usize) -> Align {
+        self.values[inst].argument_aligns[operand]
     }
 
     /// What `!range` or a `range` attribute promises about an instruction or argument.

@@ -4,7 +4,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityList, SecondaryMap};
 
 use crate::body::{BlockData, ValueData};
-use crate::{Accuracy, Block, Body, Flags, Op, Position, Span, Type, Value, ValueRange};
+use crate::{Accuracy, Align, Block, Body, Flags, Op, Position, Span, Type, Value, ValueRange};
 
 /// Instructions.
 impl Body {
@@ -17,6 +17,7 @@ impl Body {
             blocks: EntityList::new(),
             flags: Flags::empty(),
             accuracy: Accuracy::default(),
+            argument_aligns: [Align::BYTE; 2],
             is_constant: false,
             span: Span::default(),
             block: None.into(),
@@ -45,6 +46,22 @@ impl Body {
         };
         let copy = self.values.push(copy);
         self.set_range(copy, self.range(inst));
+        copy
+    }
+
+    /// A copy of another body's instruction, without operands and in no block yet.
+    pub fn import(&mut self, other: &Body, inst: Value) -> Value {
+        let original = &other.values[inst];
+        let op = match original.op {
+            Op::Call(call) => Op::Call(self.calls.push(other.calls[call].clone())),
+            Op::InlineAsm(asm) => Op::InlineAsm(self.inline_asms.push(other.inline_asms[asm].clone())),
+            op => op,
+        };
+        let copy = self.create(op, original.ty, &[]);
+        let data = &mut self.values[copy];
+        (data.flags, data.accuracy) = (original.flags, original.accuracy);
+        (data.argument_aligns, data.span) = (original.argument_aligns, original.span);
+        self.set_range(copy, other.range(inst));
         copy
     }
 
@@ -104,6 +121,10 @@ impl Body {
 
     pub fn set_accuracy(&mut self, inst: Value, accuracy: Accuracy) {
         self.values[inst].accuracy = accuracy;
+    }
+
+    pub fn set_argument_align(&mut self, inst: Value, operand: usize, align: Align) {
+        self.values[inst].argument_aligns[operand] = align;
     }
 
     pub fn set_span(&mut self, inst: Value, span: Span) {

@@ -7,6 +7,7 @@
 #[macro_use]
 mod keyword;
 
+mod address;
 mod attributes;
 mod body;
 mod builder;
@@ -17,8 +18,11 @@ mod intrinsic;
 mod module;
 mod names;
 mod op;
+mod print;
 mod types;
+mod verify;
 
+pub use address::AddressStep;
 pub use attributes::{CallingConv, FunctionAttrs, FunctionFlags, ParamAttrs, ParamFlags, ValueRange};
 pub use body::{Block, Body, Predecessors, Value};
 pub use builder::{Builder, Position};
@@ -37,4 +41,6 @@ pub use op::{
     Access, Accuracy, AsmId, AtomicOp, BinaryOp, Call, CallId, CastOp, Flags, FloatPredicate, InlineAsm, IntPredicate,
     Op, Ordering, Scope, SyncScope, Tail,
 };
+pub use print::{Printer, print_function, print_program};
 pub use types::{AddrSpace, Align, ArrayId, ArrayType, FloatType, Scalar, StructId, StructType, Type, Types};
+pub use verify::{verify, verify_types};

@@ -213,7 +213,10 @@ pub enum Initializer {
     Zero,
     /// As many bytes as the type's size. Padding, undefined parts and relocated fields are zero.
     /// Relocations are in order of offset.
-    Data { bytes: Vec<u8>, relocations: Vec<Relocation> },
+    Data {
+        bytes: Vec<u8>,
+        relocations: Vec<Relocation>,
+    },
 }
 
 /// A field of an initializer that holds the address of `target` plus `addend`.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{AddrSpace, FloatType, Scalar, Type};
+use crate::{AddrSpace, Body, FloatType, Scalar, Type, Types, Value};
 
 /// What one result or parameter accepts. Overloaded slots are numbered in order, results first, and their types are
 /// the suffixes of the intrinsic's name.
@@ -55,6 +55,13 @@ pub const IMM32: Slot = Slot::Immediate(32);
 /// The type of the first overloaded slot.
 pub const T: Slot = Slot::Same(0);
 
+impl Slot {
+    /// Whether the slot's type is a suffix of the intrinsic's name.
+    pub fn is_overloaded(self) -> bool {
+        !matches!(self, Self::Fixed(_) | Self::Immediate(_) | Self::Same(_) | Self::ElementOf(_) | Self::BoolLike(_))
+    }
+}
+
 /// No result is void, and two are a struct.
 #[derive(Default)]
 pub struct Signature {
@@ -65,5 +72,18 @@ pub struct Signature {
 impl Signature {
     pub fn new(results: &[Slot], params: &[Slot]) -> Self {
         Self { results: SmallVec::from_slice(results), params: SmallVec::from_slice(params) }
+    }
+
+    /// Each slot with the type that a call gives it, results first. `None` if their numbers differ.
+    pub fn bind(&self, types: &Types, body: &Body, call: Value) -> Option<SmallVec<[(Slot, Type); 16]>> {
+        let results: &[Type] = match (self.results.len(), body.ty(call)) {
+            (_, Type::Void) => &[],
+            (2, Type::Struct(id)) => &types.structure(id).fields,
+            _ => &[body.ty(call)],
+        };
+        let arguments = body.operands(call);
+        let given = results.iter().copied().chain(arguments.iter().map(|&argument| body.ty(argument)));
+        (results.len() == self.results.len() && arguments.len() == self.params.len())
+            .then(|| self.results.iter().chain(&self.params).copied().zip(given).collect())
     }
 }

@@ -1,0 +1,399 @@
+//! Turns text into tokens.
+//!
+//! Phrases such as `align 4`, `ptr addrspace(1)` and `%x =` become one token, and the comma before an attribute is
+//! dropped. That keeps the grammar small and free of conflicts, although LLVM text does not end statements with lines.
+
+use gcnc_ir::{AddrSpace, Align, CallingConv, Error, FunctionFlags, Scope, Span, SyncScope, Type};
+use logos::Logos;
+
+use crate::keywords::{self, Compound, Keyword};
+use crate::text::{decimal, excerpt, group_end, nearest, skip_blanks};
+use crate::token::{Attr, Token};
+use crate::{Result, fail, limits};
+
+#[derive(Logos, Clone, Copy)]
+#[logos(utf8 = false)]
+#[logos(skip(r"(?-u)[ \t\r\n]+"))]
+#[logos(skip(r"(?-u);[^\r\n]*", allow_greedy = true))]
+#[logos(subpattern name = r#"(?-u:[-a-zA-Z$._0-9]+|"[^"]*")"#)]
+enum Lexeme {
+    #[regex("%(?&name)")]
+    Local,
+    #[regex("@(?&name)")]
+    Global,
+    #[regex(r"\$(?&name)")]
+    Comdat,
+    #[regex("(?&name):")]
+    Label,
+    #[regex(r"![-a-zA-Z$._\\][-a-zA-Z$._0-9\\]*")]
+    MetadataName,
+    #[regex("![0-9]+")]
+    MetadataNumber,
+    #[regex(r#"(?-u)!"[^"]*""#)]
+    MetadataString,
+    #[regex("#[0-9]+")]
+    Group,
+    #[regex("#dbg_[a-z_]+")]
+    DebugRecord,
+    #[regex("-?[0-9]+|[us]0x[0-9a-fA-F]+", priority = 5)]
+    Integer,
+    #[regex(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?|[-+]?[0-9]+[eE][-+]?[0-9]+", priority = 5)]
+    #[regex("0x[HRKLM]?[0-9a-fA-F]+|f0x[0-9a-fA-F]+", priority = 5)]
+    Float,
+    #[regex("[-+](inf|[qs]?nan)")]
+    NonFinite,
+    #[regex(r#"(?-u)"[^"]*""#)]
+    String,
+    #[regex(r#"(?-u)c"[^"]*""#)]
+    Bytes,
+    #[regex("i[0-9]+")]
+    IntType,
+    #[regex("[a-hj-zA-Z_][a-zA-Z_0-9]*|i[a-zA-Z_][a-zA-Z_0-9]*")]
+    Word,
+    #[token("/*")]
+    BlockComment,
+    #[token(",")]
+    Comma,
+    #[token("=", |_| Token::Equals)]
+    #[token("...", |_| Token::Ellipsis)]
+    #[token("*", |_| Token::Star(AddrSpace::FLAT))]
+    #[regex(r"\^[0-9]+", |_| Token::Summary)]
+    Plain(Token),
+    #[token("(", |_| Token::OpenParen)]
+    #[token("[", |_| Token::OpenBracket)]
+    #[token("{", |_| Token::OpenBrace)]
+    #[token("<", |_| Token::OpenAngle)]
+    #[regex(r"![ \t]*\{", |_| Token::MetadataOpen)]
+    #[regex(r"<[ \t]*\{", |_| Token::OpenPacked)]
+    Open(Token),
+    #[token(")", |_| Token::CloseParen)]
+    #[token("]", |_| Token::CloseBracket)]
+    #[token("}", |_| Token::CloseBrace)]
+    #[token(">", |_| Token::CloseAngle)]
+    Close(Token),
+}
+
+/// A token between its first byte and the one after its last.
+pub type Spanned = (u32, Token, u32);
+
+pub struct Lexer<'a> {
+    /// The file, up to the end of the part being read.
+    source: &'a [u8],
+    lexemes: logos::Lexer<'a, Lexeme>,
+    /// The token that was read to see whether a comma stays.
+    pending: Option<Spanned>,
+    /// How many brackets are open.
+    pub depth: u32,
+}
+
+impl Iterator for Lexer<'_> {
+    type Item = Result<Spanned>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.pending.take().map(Ok).or_else(|| self.token().transpose())
+    }
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(source: &'a [u8], part: Span) -> Self {
+        let source = &source[..part.end as usize];
+        let mut lexemes = Lexeme::lexer(source);
+        lexemes.bump(part.start as usize);
+        Self { source, lexemes, pending: None, depth: 0 }
+    }
+
+    /// A lexer for a function's body, which first says that it is one.
+    pub fn for_body(source: &'a [u8], body: Span) -> Self {
+        Self { pending: Some((body.start, Token::StartOfBody, body.start)), ..Self::new(source, body) }
+    }
+
+    fn end(&self) -> usize {
+        self.lexemes.span().end
+    }
+
+    fn move_to(&mut self, position: usize) {
+        self.lexemes.bump(position - self.end());
+    }
+
+    /// The current lexeme, with all that it has taken in.
+    fn span(&self) -> Span {
+        Span::new(self.lexemes.span().start, self.end())
+    }
+
+    fn token(&mut self) -> Result<Option<Spanned>> {
+        let mut comma = None;
+        while let Some(lexeme) = self.lexemes.next() {
+            let Ok(lexeme) = lexeme else { return self.stray_text() };
+            let Some(token) = self.convert(lexeme)? else { continue };
+            let Span { start, end } = self.span();
+            match (comma, token) {
+                (None, Token::Comma) => comma = Some((start, token, end)),
+                (None, _) | (_, Token::Attr(_) | Token::MetadataName(_)) => return Ok(Some((start, token, end))),
+                _ => {
+                    self.pending = Some((start, token, end));
+                    break;
+                }
+            }
+        }
+        Ok(comma)
+    }
+
+    /// The token that a lexeme starts, if the grammar is to see it.
+    #[inline]
+    fn convert(&mut self, lexeme: Lexeme) -> Result<Option<Token>> {
+        let span = self.span();
+        let name = Span { start: span.start + 1, ..span };
+        Ok(Some(match lexeme {
+            Lexeme::Word => return self.word(),
+            Lexeme::Local if self.accept(b"=") => Token::Definition(name),
+            Lexeme::Local => Token::Local(name),
+            Lexeme::Global => Token::Global(name),
+            Lexeme::Comdat => Token::Comdat,
+            Lexeme::Label => Token::Label(Span { end: span.end - 1, ..span }),
+            Lexeme::MetadataName if self.arguments()?.is_some() => Token::DebugNode,
+            Lexeme::MetadataName => Token::MetadataName(name),
+            Lexeme::MetadataNumber => Token::MetadataNumber(self.number(name)?),
+            Lexeme::MetadataString => Token::MetadataString(name),
+            Lexeme::Group => Token::Attr(Attr::Group(self.number(name)?)),
+            Lexeme::DebugRecord => return self.required_arguments().map(|_| None),
+            Lexeme::Integer => Token::Integer(span),
+            Lexeme::Float => Token::Float(span),
+            Lexeme::NonFinite => self.compound(Compound::NonFinite)?,
+            Lexeme::String => Token::String(span),
+            Lexeme::Bytes => Token::Bytes(name),
+            Lexeme::IntType => match decimal(&self.source[name.range()]) {
+                Some(bits) if (1..=limits::INTEGER_BITS.into()).contains(&bits) => Token::Type(Type::Int(bits as u16)),
+                _ => {
+                    return fail(
+                        span,
+                        format!("integer types have from 1 to the limit of {} bits", limits::INTEGER_BITS),
+                    );
+                }
+            },
+            Lexeme::BlockComment => {
+                let Some(length) = memchr::memmem::find(self.lexemes.remainder(), b"*/") else {
+                    return fail(span, "this comment is never closed");
+                };
+                self.lexemes.bump(length + 2);
+                return Ok(None);
+            }
+            Lexeme::Comma => Token::Comma,
+            Lexeme::Plain(token) => token,
+            Lexeme::Open(token) => {
+                self.depth += if matches!(token, Token::OpenPacked) { 2 } else { 1 };
+                if self.depth > limits::NESTING {
+                    return fail(span, format!("brackets nest deeper than the limit of {}", limits::NESTING));
+                }
+                token
+            }
+            Lexeme::Close(token) => {
+                self.depth = self.depth.saturating_sub(1);
+                token
+            }
+        }))
+    }
+
+    #[inline]
+    fn word(&mut self) -> Result<Option<Token>> {
+        let (word, span) = (self.lexemes.slice(), self.span());
+        Ok(Some(match keywords::lookup(word) {
+            Some(Keyword::Plain(token)) => token,
+            Some(Keyword::Compound(compound)) => self.compound(compound)?,
+            Some(Keyword::Ignored) => {
+                // In an attribute group, `alignstack(8)` is written `alignstack=8`.
+                if self.arguments()?.is_none() && self.accept(b"=") {
+                    self.following_number()?;
+                }
+                Token::Attr(Attr::Ignored)
+            }
+            Some(Keyword::Skipped) => return self.arguments().map(|_| None),
+            Some(Keyword::Unsupported(what)) => {
+                return fail(span, format!("`{}`: {what} is not supported", excerpt(word)));
+            }
+            None if let Some(number) = word.strip_prefix(b"cc").and_then(decimal) => self.convention(number)?,
+            None => return Err(unknown_word(word, span)),
+        }))
+    }
+
+    fn compound(&mut self, compound: Compound) -> Result<Token> {
+        Ok(Token::Attr(match compound {
+            Compound::Ptr => {
+                let next = &self.source[skip_blanks(self.source, self.end())..];
+                let has_space = !next.starts_with(b"addrspacecast") && self.accept(b"addrspace");
+                let space = if has_space { self.addr_space()? } else { AddrSpace::FLAT };
+                return Ok(Token::Type(Type::Ptr(space)));
+            }
+            Compound::AddrSpace => match self.addr_space()? {
+                space if self.accept(b"*") => return Ok(Token::Star(space)),
+                space => Attr::AddrSpace(space),
+            },
+            Compound::Ret => {
+                let void = skip_blanks(self.source, self.end());
+                let is_function = self.source.get(skip_blanks(self.source, void + 4)) == Some(&b'(');
+                return Ok(if !is_function && self.accept(b"void") { Token::RetVoid } else { Token::Ret });
+            }
+            Compound::Target => {
+                return Ok(if self.arguments()?.is_some() { Token::ForeignType } else { Token::Target });
+            }
+            Compound::NonFinite => return self.arguments().map(|_| Token::Float(self.span())),
+            Compound::NumberedConvention => return self.following_number().and_then(|number| self.convention(number)),
+            Compound::Align => {
+                self.accept(b"=");
+                match Align::new(self.following_number()?) {
+                    Some(align) => Attr::Align(align),
+                    None => return fail(self.span(), "an alignment must be a power of two, up to 4294967296"),
+                }
+            }
+            Compound::Dereferenceable => Attr::Dereferenceable(self.following_number()?.min(u32::MAX.into()) as u32),
+            Compound::Comdat => Attr::Comdat(self.arguments()?.unwrap_or_default()),
+            Compound::DenormalEnvironment => Attr::DenormalEnvironment(self.required_arguments()?),
+            Compound::Range => Attr::Range(self.required_arguments()?),
+            Compound::Section => Attr::Section(self.following_string()?),
+            Compound::IgnoredString => self.following_string().map(|_| Attr::Ignored)?,
+            Compound::Memory => Attr::Function(memory_flags(&self.source[self.required_arguments()?.range()])),
+            Compound::SyncScope => match sync_scope(&self.source[self.required_arguments()?.range()]) {
+                Some(scope) => Attr::Scope(scope),
+                None => return fail(self.span(), "AMD GPUs have no such synchronisation scope"),
+            },
+        }))
+    }
+
+    /// Takes in `text` if it comes next.
+    #[inline]
+    fn accept(&mut self, text: &[u8]) -> bool {
+        let start = skip_blanks(self.source, self.end());
+        let found = self.source[start..].starts_with(text);
+        if found {
+            self.move_to(start + text.len());
+        }
+        found
+    }
+
+    /// Takes in a parenthesised group if one comes next, and returns what is inside.
+    fn arguments(&mut self) -> Result<Option<Span>> {
+        if !self.accept(b"(") {
+            return Ok(None);
+        }
+        let start = self.end();
+        let Some(end) = group_end::<b'(', b')'>(self.source, start - 1) else {
+            return fail(Span::new(start - 1, start), "this `(` is never closed; is the file cut short?");
+        };
+        self.move_to(end);
+        Ok(Some(Span::new(start, end - 1)))
+    }
+
+    fn required_arguments(&mut self) -> Result<Span> {
+        self.arguments()?.map_or_else(|| self.missing("`(`"), Ok)
+    }
+
+    /// Takes in a number, which may be in parentheses.
+    fn following_number(&mut self) -> Result<u64> {
+        let parenthesised = self.accept(b"(");
+        let start = skip_blanks(self.source, self.end());
+        let length = self.source[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let Some(number) = decimal(&self.source[start..start + length]) else { return self.missing("a number") };
+        self.move_to(start + length);
+        if parenthesised && !self.accept(b")") { self.missing("`)`") } else { Ok(number) }
+    }
+
+    fn following_string(&mut self) -> Result<Span> {
+        let length = self.accept(b"\"").then(|| memchr::memchr(b'"', self.lexemes.remainder())).flatten();
+        let Some(length) = length else { return self.missing("a string") };
+        let start = self.end() - 1;
+        self.lexemes.bump(length + 1);
+        Ok(Span::new(start, self.end()))
+    }
+
+    fn addr_space(&mut self) -> Result<AddrSpace> {
+        for (name, space) in
+            [(b"(\"A\")", AddrSpace::PRIVATE), (b"(\"G\")", AddrSpace::GLOBAL), (b"(\"P\")", AddrSpace::FLAT)]
+        {
+            if self.lexemes.remainder().starts_with(name) {
+                self.lexemes.bump(name.len());
+                return Ok(space);
+            }
+        }
+        match u16::try_from(self.following_number()?) {
+            Ok(space) => Ok(AddrSpace(space)),
+            Err(_) => fail(self.span(), "AMD GPUs have no such address space"),
+        }
+    }
+
+    fn convention(&self, number: u64) -> Result<Token> {
+        use CallingConv::*;
+        Ok(Token::Attr(Attr::CallingConv(match number {
+            0 | 75 => C,
+            8 => Fast,
+            9 => Cold,
+            76 | 91 => Kernel,
+            87 => Vertex,
+            88 => Geometry,
+            89 => Pixel,
+            90 => Compute,
+            93 => Hull,
+            95 => Local,
+            96 => Export,
+            100 => Gfx,
+            _ => return fail(self.span(), format!("calling convention {number} is not supported")),
+        })))
+    }
+
+    fn number(&self, digits: Span) -> Result<u32> {
+        let number = decimal(&self.source[digits.range()]).and_then(|number| u32::try_from(number).ok());
+        number.map_or_else(|| fail(digits, "this number is too large"), Ok)
+    }
+
+    #[cold]
+    fn missing<T>(&self, what: &str) -> Result<T> {
+        fail(self.span(), format!("expected {what} after `{}`", excerpt(self.lexemes.slice())))
+    }
+
+    #[cold]
+    fn stray_text<T>(&self) -> Result<T> {
+        let start = self.span().start as usize;
+        let rest = &self.source[start..];
+        if matches!(rest, [b'"', ..] | [b'%' | b'@' | b'!' | b'$', b'"', ..]) {
+            return fail(Span::new(start, start + 1), "this string is never closed; is the file cut short?");
+        }
+        let character = rest[..rest.len().min(4)].utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+        match character.filter(|character| !character.is_control()) {
+            Some(c) => {
+                fail(Span::new(start, start + c.len_utf8()), format!("unexpected character `{}`", c.escape_debug()))
+            }
+            None => fail(Span::new(start, start + 1), format!("unexpected byte {:#04x}", rest[0])),
+        }
+    }
+}
+
+#[cold]
+fn unknown_word(word: &[u8], span: Span) -> Box<Error> {
+    let word = excerpt(word);
+    let error = Error::new(span, format!("`{word}` is not an instruction, type or attribute of LLVM IR"));
+    Box::new(match nearest(&word, keywords::all()) {
+        Some(known) => error.with_help(format!("did you mean `{known}`?")),
+        None => error,
+    })
+}
+
+/// Reduces the arguments of `memory(...)` to whether any location is read, and any written.
+fn memory_flags(arguments: &[u8]) -> FunctionFlags {
+    let mut flags = FunctionFlags::NO_READ | FunctionFlags::NO_WRITE;
+    for entry in arguments.split(|&byte| byte == b',') {
+        flags &= match entry.rsplit(|&byte| byte == b':').next().unwrap_or_default().trim_ascii() {
+            b"none" => flags,
+            b"read" => FunctionFlags::NO_WRITE,
+            b"write" => FunctionFlags::NO_READ,
+            _ => FunctionFlags::empty(),
+        };
+    }
+    flags
+}
+
+fn sync_scope(argument: &[u8]) -> Option<SyncScope> {
+    let name = std::str::from_utf8(argument).ok()?.trim().strip_prefix('"')?.strip_suffix('"')?;
+    let scope = name.strip_suffix("one-as").map_or(name, |scope| scope.trim_end_matches('-'));
+    // No supported processor has clusters, and the next wider scope serves for them.
+    let known = if scope == "cluster" { Scope::Agent } else { Scope::from_keyword(scope)? };
+    Some(SyncScope { scope: known, one_address_space: scope != name })
+}

@@ -1,0 +1,82 @@
+//! The bits of integer and floating-point literals.
+
+use gcnc_ir::FloatType;
+use num_bigint::{BigInt, Sign};
+use smallvec::{SmallVec, smallvec};
+
+use crate::limits;
+use crate::text::decimal;
+
+/// The two's complement of an integer, lowest word first. As in LLVM, a literal too wide for its type wraps.
+pub fn integer(text: &[u8], bits: u32) -> Option<SmallVec<[u64; 2]>> {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    if let (Some(magnitude), ..=64) = (decimal(digits), bits) {
+        return Some(smallvec![if digits.len() < text.len() { magnitude.wrapping_neg() } else { magnitude }]);
+    }
+    if text.len() > limits::INTEGER_BITS as usize {
+        return None;
+    }
+    let value = match text {
+        [b'u', b'0', b'x', digits @ ..] => BigInt::parse_bytes(digits, 16)?,
+        // The highest bit that is set is the sign.
+        [b's', b'0', b'x', digits @ ..] => match BigInt::parse_bytes(digits, 16)? {
+            zero if zero.sign() == Sign::NoSign => zero,
+            value => &value - (BigInt::from(1) << value.bits()),
+        },
+        _ => BigInt::parse_bytes(text, 10)?,
+    };
+    Some((value & ((BigInt::from(1) << bits) - 1u8)).iter_u64_digits().collect())
+}
+
+/// The bits of a literal in `format`, to which an inexact one is rounded.
+pub fn float(text: &[u8], format: FloatType) -> Option<u64> {
+    let text = std::str::from_utf8(text).ok()?;
+    let raw = |digits| u64::from_str_radix(digits, 16).ok().filter(|&bits| bits <= u64::MAX >> (64 - format.bits()));
+    if let Some(digits) = text.strip_prefix("f0x") {
+        return raw(digits);
+    }
+    if let Some(digits) = text.strip_prefix("0x") {
+        return match (digits.split_at_checked(1)?, format) {
+            (("H", digits), FloatType::Half) | (("R", digits), FloatType::BFloat) => raw(digits),
+            _ => Some(narrow(f64::from_bits(u64::from_str_radix(digits, 16).ok()?), format)),
+        };
+    }
+    let magnitude = text.trim_start_matches(['-', '+']);
+    if magnitude.contains("nan") {
+        return nan(magnitude, format).map(|bits| bits | u64::from(text.starts_with('-')) << (format.bits() - 1));
+    }
+    match format {
+        FloatType::Single => Some(text.parse::<f32>().ok()?.to_bits().into()),
+        _ => Some(narrow(text.parse().ok()?, format)),
+    }
+}
+
+fn infinity(format: FloatType) -> u64 {
+    (1 << (format.bits() - 1)) - (1 << format.fraction_bits())
+}
+
+/// `nan`, `qnan` or `snan`, with an optional payload.
+fn nan(text: &str, format: FloatType) -> Option<u64> {
+    let quiet_bit = 1 << (format.fraction_bits() - 1);
+    let is_quiet = !text.starts_with('s');
+    let payload = match text.split_once("0x") {
+        Some((_, digits)) => u64::from_str_radix(digits.strip_suffix(')')?.trim(), 16).ok()?,
+        None => u64::from(!is_quiet),
+    };
+    let fraction = if is_quiet { payload | quiet_bit } else { payload };
+    (payload < quiet_bit && fraction != 0).then(|| infinity(format) | fraction)
+}
+
+/// Rounds a double to `format`. A NaN keeps its top bits, and so whether it signals.
+fn narrow(value: f64, format: FloatType) -> u64 {
+    if value.is_nan() {
+        let fraction = (value.to_bits() & ((1 << 52) - 1)) >> (52 - format.fraction_bits());
+        return (value.to_bits() >> 63) << (format.bits() - 1) | infinity(format) | fraction.max(1);
+    }
+    match format {
+        FloatType::Half => half::f16::from_f64(value).to_bits().into(),
+        FloatType::BFloat => half::bf16::from_f64(value).to_bits().into(),
+        FloatType::Single => (value as f32).to_bits().into(),
+        FloatType::Double => value.to_bits(),
+    }
+}

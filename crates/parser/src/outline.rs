@@ -1,0 +1,103 @@
+//! Splits a file into its top-level entities, skipping over the bodies of functions.
+
+use gcnc_ir::Span;
+
+use crate::lexer::Lexer;
+use crate::text::{excerpt, group_end, skip_blanks};
+use crate::token::Token;
+use crate::{Result, fail};
+
+pub enum Kind {
+    /// Lines such as `target triple`, which name nothing.
+    Header,
+    Type(Span),
+    AttributeGroup,
+    Metadata(u32),
+    NamedMetadata,
+    /// A function, variable or alias, with its name and any body.
+    Symbol {
+        name: Option<Span>,
+        body: Option<Span>,
+    },
+    /// Has no effect on code, and is not parsed.
+    Skipped,
+}
+
+pub struct Item {
+    pub kind: Kind,
+    /// The entity's text, without any body.
+    pub span: Span,
+}
+
+/// The entities of `source`, from `start` on.
+pub fn outline(source: &[u8], start: usize) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    let mut open: Option<Item> = None;
+    let mut lexer = Lexer::new(source, Span::new(start, source.len()));
+    // Whether the open item is a definition whose parameters have been seen, and the token before this one.
+    let (mut is_definition, mut awaits_body, mut previous) = (false, false, Token::StartOfBody);
+    while let Some((start, token, end)) = lexer.next().transpose()? {
+        let is_assigned = || source.get(skip_blanks(source, end as usize)) == Some(&b'=');
+        let kind = match token {
+            Token::Define | Token::Declare => Some(Kind::Symbol { name: None, body: None }),
+            Token::Global(name) if is_assigned() => Some(Kind::Symbol { name: Some(name), body: None }),
+            Token::Definition(name) => Some(Kind::Type(name)),
+            Token::MetadataNumber(number) if is_assigned() => Some(Kind::Metadata(number)),
+            Token::MetadataName(_) if is_assigned() => Some(Kind::NamedMetadata),
+            Token::Attributes => Some(Kind::AttributeGroup),
+            Token::Comdat | Token::Target | Token::SourceFilename | Token::Module => Some(Kind::Header),
+            Token::UseListOrder => Some(Kind::Skipped),
+            _ => None,
+        };
+        match (kind, &mut open, token) {
+            (Some(kind), ..) => {
+                check_complete(&open, is_definition)?;
+                items.extend(open.replace(Item { kind, span: Span { start, end } }));
+                (is_definition, awaits_body, lexer.depth) = (token == Token::Define, false, 0);
+            }
+            (_, _, Token::Summary) => {
+                let line =
+                    memchr::memchr(b'\n', &source[end as usize..]).map_or(source.len(), |length| end as usize + length);
+                lexer = Lexer::new(source, Span::new(line, source.len()));
+            }
+            (_, None, _) => {
+                let span = Span { start, end };
+                return fail(
+                    span,
+                    format!("expected a definition or declaration, found `{}`", excerpt(&source[span.range()])),
+                );
+            }
+            (_, Some(Item { kind: Kind::Symbol { body, .. }, .. }), Token::OpenBrace)
+                if awaits_body && lexer.depth == 1 && !matches!(previous, Token::FunctionData(_)) =>
+            {
+                let Some(after) = group_end::<b'{', b'}'>(source, start as usize) else {
+                    return fail(Span { start, end }, "this function's body is never closed; is the file cut short?");
+                };
+                *body = Some(Span::new(end as usize, after - 1));
+                items.extend(open.take());
+                (is_definition, awaits_body) = (false, false);
+                lexer = Lexer::new(source, Span::new(after, source.len()));
+            }
+            (_, Some(item), _) => {
+                item.span.end = end;
+                if let (Kind::Symbol { name: name @ None, .. }, Token::Global(span)) = (&mut item.kind, token) {
+                    *name = Some(span);
+                    awaits_body = is_definition;
+                }
+            }
+        }
+        previous = token;
+    }
+    if let Some(item) = open.as_ref().filter(|_| is_definition) {
+        return fail(item.span, "the file ends before this function's body; is it cut short?");
+    }
+    items.extend(open);
+    Ok(items)
+}
+
+fn check_complete(item: &Option<Item>, is_definition: bool) -> Result<()> {
+    match item {
+        Some(item) if is_definition => fail(item.span, "expected `{` and a body after this function's parameters"),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,110 @@
+//! Small pieces of source text: names, strings, numbers and bracketed groups.
+
+use std::borrow::Cow;
+
+/// The position of the first byte from `at` on that is neither white space nor in a line comment.
+#[inline]
+pub fn skip_blanks(source: &[u8], mut at: usize) -> usize {
+    loop {
+        match source.get(at) {
+            Some(b' ' | b'\t' | b'\r' | b'\n') => at += 1,
+            Some(b';') => at = line_end(source, at),
+            _ => return at,
+        }
+    }
+}
+
+fn line_end(source: &[u8], at: usize) -> usize {
+    memchr::memchr2(b'\n', b'\r', &source[at..]).map_or(source.len(), |length| at + length)
+}
+
+/// The position after the bracket that closes the one at `start`. Strings and comments may hold any bracket.
+pub fn group_end<const OPEN: u8, const CLOSE: u8>(source: &[u8], start: usize) -> Option<usize> {
+    let matters: &[bool; 256] = &const {
+        let mut table = [false; 256];
+        (table[OPEN as usize], table[CLOSE as usize]) = (true, true);
+        (table[b'"' as usize], table[b';' as usize], table[b'*' as usize]) = (true, true, true);
+        table
+    };
+    let (mut at, mut depth) = (start, 0usize);
+    loop {
+        at += source.get(at..)?.iter().position(|&byte| matters[usize::from(byte)])?;
+        match source[at] {
+            b'"' => at += 1 + memchr::memchr(b'"', &source[at + 1..])?,
+            b';' => at = line_end(source, at),
+            b'*' if source[at - 1] == b'/' => at += 2 + memchr::memmem::find(&source[at + 1..], b"*/")?,
+            b'*' => {}
+            byte if byte == OPEN => depth += 1,
+            _ if depth == 1 => return Some(at + 1),
+            _ => depth -= 1,
+        }
+        at += 1;
+    }
+}
+
+/// The value of a run of decimal digits, if it is one and fits.
+#[inline]
+pub fn decimal(digits: &[u8]) -> Option<u64> {
+    if digits.is_empty() {
+        return None;
+    }
+    digits.iter().try_fold(0u64, |value, &digit| {
+        digit.is_ascii_digit().then_some(())?;
+        value.checked_mul(10)?.checked_add(u64::from(digit - b'0'))
+    })
+}
+
+/// The bytes that a name or string stands for: without its quotes, if it has any, and with escapes replaced.
+#[inline]
+pub fn unquote(text: &[u8]) -> Cow<'_, [u8]> {
+    match text {
+        [b'"', inner @ .., b'"'] if inner.contains(&b'\\') => Cow::Owned(unescape(inner)),
+        [b'"', inner @ .., b'"'] => Cow::Borrowed(inner),
+        _ => Cow::Borrowed(text),
+    }
+}
+
+/// A string as text, with what is not UTF-8 replaced.
+pub fn unquote_lossy(text: &[u8]) -> String {
+    String::from_utf8_lossy(&unquote(text)).into_owned()
+}
+
+fn unescape(mut text: &[u8]) -> Vec<u8> {
+    let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
+    let mut bytes = Vec::with_capacity(text.len());
+    while let [first, rest @ ..] = text {
+        let (byte, rest) = match (first, rest) {
+            (b'\\', [b'\\', rest @ ..]) => (b'\\', rest),
+            (b'\\', [high, low, rest @ ..]) if let (Some(high), Some(low)) = (hex(*high), hex(*low)) => {
+                (high << 4 | low, rest)
+            }
+            _ => (*first, rest),
+        };
+        bytes.push(byte);
+        text = rest;
+    }
+    bytes
+}
+
+/// Source text made fit for a message: short, on one line, and without control characters.
+pub fn excerpt(text: &[u8]) -> String {
+    const LONGEST: usize = 80;
+    let shown = String::from_utf8_lossy(&text[..text.len().min(LONGEST)]);
+    let mut excerpt: String = shown.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
+    if text.len() > LONGEST {
+        excerpt.push_str("...");
+    }
+    excerpt
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn nearest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+    let allowed = (word.len() / 3).clamp(1, 3);
+    candidates
+        .into_iter()
+        .filter(|candidate| word.len() < 200 && candidate.as_ref().len().abs_diff(word.len()) <= allowed)
+        .map(|candidate| (strsim::osa_distance(word, candidate.as_ref()), candidate))
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}
