@@ -11,6 +11,13 @@ pub const MAX_LANES: usize = 64;
 /// One VGPR.
 pub type Row = [u32; MAX_LANES];
 
+/// A half of a register, numbered by its shift.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Half {
+    Low = 0,
+    High = 16,
+}
+
 #[derive(Clone)]
 pub struct Registers {
     /// By [`Reg::index`], special registers included.

@@ -7,6 +7,7 @@ use gcnc_target::{Control, Counter, Effects, Features, Format, Opcode, Role, Tar
 
 use crate::fault::{Cause, Checked, Register};
 use crate::inst::Inst;
+use crate::registers::Half;
 use crate::regset::RegSet;
 use crate::timing::Clock;
 
@@ -34,6 +35,7 @@ struct Queue {
     done_at: [u64; HISTORY],
 }
 
+#[derive(Default)]
 struct Operation {
     /// Counts from 1 in its queue.
     number: u64,
@@ -42,6 +44,8 @@ struct Operation {
     late_reads: RegSet,
     /// Loads of one class write their registers in order.
     class: Option<Counter>,
+    /// A `d16` load leaves the other half of its register to other loads and stores.
+    half: Option<Half>,
     offset: u64,
 }
 
@@ -61,7 +65,7 @@ impl Pending {
 
     /// A caller may leave anything in flight but the address that it calls.
     pub fn assume_all_pending(&mut self) {
-        let result = |writes| Operation { number: 0, writes, late_reads: RegSet::EMPTY, class: None, offset: 0 };
+        let result = |writes| Operation { writes, ..Operation::default() };
         self.push(Counter::Load, result(RegSet::VGPRS), 0);
         self.push(Counter::Ds, result(RegSet::VGPRS), 0);
         self.push(Counter::Scalar, result(RegSet::first_sgprs(30)), 0);
@@ -126,7 +130,11 @@ impl Pending {
         let class = self.load_class(inst);
         self.find_conflict(|operation| {
             let in_order = class.is_some() && class == operation.class;
-            let touched = if in_order { inst.reads } else { inst.reads | inst.writes };
+            let touched = match (operation.half, inst.action.half()) {
+                (Some(loading), Some(used)) if loading != used => inst.registers_of(Role::Address),
+                _ if in_order => inst.reads,
+                _ => inst.reads | inst.writes,
+            };
             touched & operation.writes | inst.writes & operation.late_reads
         })
     }
@@ -145,7 +153,7 @@ impl Pending {
 
     fn issue(&mut self, inst: &Inst, done_at: u64) {
         let (writes, class) = (inst.named_writes, self.load_class(inst));
-        let result = || Operation { number: 0, writes, late_reads: RegSet::EMPTY, class, offset: inst.offset };
+        let result = || Operation { writes, class, half: inst.action.half(), offset: inst.offset, ..Operation::default() };
         let source = |late_reads| Operation { writes: RegSet::EMPTY, late_reads, ..result() };
         match inst.info.format {
             Format::Smem if inst.main.defs.is_empty() => {}
@@ -178,7 +186,8 @@ impl Pending {
         queue.unordered |= counter == Counter::Scalar;
         if operation.writes.meets(self.writes) {
             // The later of two writes is the one to wait for, and this keeps the queue short.
-            queue.operations.iter_mut().for_each(|older| older.writes -= operation.writes);
+            let is_covered = |older: &&mut Operation| operation.half.is_none() || operation.half == older.half;
+            queue.operations.iter_mut().filter(is_covered).for_each(|older| older.writes -= operation.writes);
             queue.operations.retain(|older| !(older.writes | older.late_reads).is_empty());
         }
         if !(operation.writes | operation.late_reads).is_empty() {

@@ -21,7 +21,7 @@ use vector::Lanewise;
 use crate::fault::{Cause, Checked};
 use crate::inst::Inst;
 use crate::memory::Memory;
-use crate::registers::Registers;
+use crate::registers::{Half, Registers};
 
 pub struct Executor<'a, 'm> {
     pub registers: &'a mut Registers,
@@ -65,6 +65,11 @@ pub enum Action {
 }
 
 impl Action {
+    /// The half of its data register that a memory instruction keeps to.
+    pub fn half(&self) -> Option<Half> {
+        if let Self::Memory(transfer) = self { transfer.half } else { None }
+    }
+
     pub fn of(inst: &MachineInst, target: &Target) -> Self {
         use Opcode::*;
         let (opcode, info) = (inst.opcode, inst.opcode.info());

@@ -7,7 +7,7 @@ use super::Executor;
 use crate::fault::Cause;
 use crate::memory::Place;
 use crate::operations::{Atomic, signed};
-use crate::registers::has_bit;
+use crate::registers::{Half, has_bit};
 
 /// The most that one lane moves at once.
 const MAX_BYTES: usize = 16;
@@ -19,8 +19,8 @@ pub struct Transfer {
     /// Of one access. A DS pair makes two.
     pub bytes: usize,
     pub signed: bool,
-    /// A `d16` access uses this half of its register, given as a shift.
-    half: Option<u32>,
+    /// The part of its register that a narrow store reads, or a `d16` load writes.
+    pub half: Option<Half>,
 }
 
 #[derive(Clone, Copy)]
@@ -72,7 +72,8 @@ impl Transfer {
             Kind::Load if info.is(Traits::OFFSET_PAIR) => 2 * dwords,
             _ => 4 * dwords,
         };
-        let half = has_word(&["d16"]).then(|| if has_word(&["hi"]) { 16 } else { 0 });
+        let uses_half = has_word(&["d16"]) || bytes < 4 && matches!(kind, Kind::Store);
+        let half = uses_half.then(|| if has_word(&["hi"]) { Half::High } else { Half::Low });
         Some(Self { kind, bytes, signed: has_word(&["sbyte", "sshort", "i8", "i16"]), half })
     }
 
@@ -103,7 +104,7 @@ impl Executor<'_, '_> {
             (Kind::Store, Some(place)) => {
                 for (index, chunk) in bytes.as_chunks_mut().0.iter_mut().enumerate().take(len.div_ceil(4)) {
                     let word = self.registers.word(data.source, data.source_start + index, lane);
-                    *chunk = (word >> transfer.half.unwrap_or(0)).to_le_bytes();
+                    *chunk = (word >> transfer.half.unwrap_or(Half::Low) as u32).to_le_bytes();
                 }
                 return self.store(place, &bytes[..len], lane);
             }
@@ -125,7 +126,7 @@ impl Executor<'_, '_> {
             if transfer.signed {
                 word = signed(word, 8 * len as u32) as u32;
             }
-            if let Some(shift) = transfer.half {
+            if let Some(shift) = transfer.half.map(|half| half as u32) {
                 word = self.registers.word(data.result, 0, lane) & !(0xffff << shift) | (word & 0xffff) << shift;
             }
             self.registers.set_word(data.result, data.result_start + index, lane, word);

@@ -1,6 +1,6 @@
 //! gfx12's hazard: once the VALU has read an SGPR pair, writes to it are no longer interlocked with later reads.
 
-use gcnc_target::{Format, Unit, depctr};
+use gcnc_target::{Effects, Format, Unit, depctr};
 
 use super::{Findings, drains};
 use crate::inst::Inst;
@@ -42,7 +42,7 @@ impl State {
         if inst.unit == Unit::Valu {
             self.read_by_valu |= reads.scalar_pairs();
             self.from_valu |= inst.writes & self.read_by_valu;
-        } else {
+        } else if !inst.info.has(Effects::CALL) {
             self.from_salu |= inst.writes & self.read_by_valu;
         }
     }
