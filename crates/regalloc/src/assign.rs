@@ -212,7 +212,7 @@ impl<'a> Pool<'a> {
         }
         let mut placement = Placement::new(self.analysis, self.bank, RegSet::EMPTY, 0);
         let allowed = if self.function.frame.has_calls { self.existing } else { self.allowed };
-        placement.place(&mut demand.whole_wave, allowed - self.analysis.liveness.named[self.bank], Order::Size);
+        placement.place(&mut demand.whole_wave, allowed - self.analysis.liveness.named[self.bank], Order::Start);
         if !placement.overflow.is_empty() {
             return Err(Shortage::Registers(self.bank));
         }
@@ -239,7 +239,7 @@ impl<'a> Pool<'a> {
             placement
         };
         let mut best = place(if window.is_empty() { Order::Size } else { Order::SpillCost });
-        let cost = |placement: &Placement| (placement.overflow.len(), placement.used.height());
+        let cost = |placement: &Placement| (!placement.overflow.is_empty(), placement.used.height());
         let could_improve =
             !best.overflow.is_empty() || self.bank == Bank::Vector && best.used.count() > demand.pressure;
         if window.is_empty() && could_improve {

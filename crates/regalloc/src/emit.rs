@@ -150,7 +150,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Runs `body` with EXEC set to `lanes`, and kept in `saved` meanwhile.
-    pub fn under_mask(&mut self, lanes: i64, saved: Reg, body: impl FnOnce(&mut Self)) {
+    pub fn under_mask<T>(&mut self, lanes: i64, saved: Reg, body: impl FnOnce(&mut Self) -> T) -> T {
         let wave = self.target().wave;
         let mov = if wave == WaveSize::Wave32 { Opcode::SMovB32 } else { Opcode::SMovB64 };
         let (exec, saved) = (RegOperand::from(wave.exec()), RegOperand::phys(saved, wave.dwords()));
@@ -158,9 +158,10 @@ impl<'a> Emitter<'a> {
         self.flags |= InstFlags::WHOLE_WAVE;
         self.push(mov, [saved.def().into(), exec.into()]);
         self.push(mov, [exec.def().into(), Operand::Imm(lanes)]);
-        body(self);
+        let outcome = body(self);
         self.push(mov, [exec.def().into(), saved.into()]);
         self.flags = flags;
+        outcome
     }
 
     /// Moves an SGPR to or from the lane of this index, counted through all lane VGPRs.

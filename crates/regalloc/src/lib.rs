@@ -17,6 +17,7 @@ mod flow;
 mod frame;
 mod ion;
 mod liveness;
+mod local;
 mod moves;
 mod occupancy;
 mod place;

@@ -13,7 +13,9 @@ use smallvec::SmallVec;
 use crate::Error;
 use crate::convention;
 use crate::flow::{Flow, Position};
-use crate::program::{Move, MoveKind, Point, Program, Step, constrained, reads_across_lanes, writes_inactive_lanes};
+use crate::program::{
+    Lanes, Move, MoveKind, Point, Program, Step, constrained, reads_across_lanes, writes_inactive_lanes,
+};
 use crate::regset::{PerBank, RegSet, bank_of, is_allocatable};
 use crate::spread::{DistantUse, spread};
 
@@ -115,7 +117,7 @@ impl Liveness {
                 match &program.steps[point as usize] {
                     Step::Label => {}
                     Step::Inst(index) => scan.inst(&insts[*index as usize]),
-                    Step::Moves { moves, whole_wave } => scan.moves(program.moves(moves), *whole_wave)?,
+                    Step::Moves { moves, lanes } => scan.moves(program.moves(moves), *lanes != Lanes::Active)?,
                 }
             }
         }

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use cranelift_entity::EntityRef;
 use gcnc_mir::{Bank, RegOperand, VReg};
 
-use crate::Analysis;
 use crate::liveness::Segment;
 use crate::occupancy::Occupancy;
 use crate::program::Point;
 use crate::regset::{Number, RegSet, alignment};
+use crate::{Analysis, local};
 
 /// A cluster that needs registers.
 #[derive(Clone, Copy)]
@@ -80,7 +80,7 @@ impl Analysis {
 /// The order in which clusters choose.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Order {
-    /// Widest, then largest.
+    /// Widest, then largest, but for the short ranges that Ion allocates.
     Size,
     /// Widest, then earliest, which is optimal for unbroken ranges of one dword.
     Start,
@@ -140,13 +140,38 @@ impl<'a> Placement<'a> {
         if order != Order::SpillCost {
             self.follow_fixed_hints(candidates, allowed);
         }
+        let mut local = Vec::new();
         for &candidate in &*candidates {
-            if self.firsts[candidate.leader.index()].is_none() {
-                match self.choose(candidate, self.free_starts(candidate, allowed)) {
-                    Some(first) => self.take(candidate, first),
-                    None => self.overflow.push(candidate),
+            match self.firsts[candidate.leader.index()] {
+                None if order == Order::Size && local::is_local(self.analysis, self.bank, candidate) => {
+                    local.push(candidate)
                 }
+                None => self.place_one(candidate, allowed),
+                Some(_) => {}
             }
+        }
+        if !local.is_empty() && self.overflow.is_empty() {
+            self.place_local(&local, allowed);
+        }
+    }
+
+    fn place_one(&mut self, candidate: Candidate, allowed: RegSet) {
+        match self.choose(candidate, self.free_starts(candidate, allowed)) {
+            Some(first) => self.take(candidate, first),
+            None => self.overflow.push(candidate),
+        }
+    }
+
+    /// Offers Ion no more registers than the function needs anyway. If they are too few, everything is pinned.
+    fn place_local(&mut self, candidates: &[Candidate], allowed: RegSet) {
+        let cheap = allowed - (self.costly - self.used);
+        let needed = cheap.numbers().take(self.least_height.into()).last().map_or(0, |last| last + 1);
+        let offered = cheap & RegSet::range(0..needed.max(self.used.height()));
+        match local::allocate(candidates, &self.occupancy, offered) {
+            Some(numbers) => {
+                candidates.iter().zip(numbers).for_each(|(&candidate, number)| self.take(candidate, number))
+            }
+            None => candidates.iter().for_each(|&candidate| self.place_one(candidate, allowed)),
         }
     }
 

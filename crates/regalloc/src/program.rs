@@ -31,7 +31,24 @@ pub enum Step {
     /// The current block's instruction of this index. Its constrained operands stand where the moves put them.
     Inst(u32),
     /// Moves that all read before any writes.
-    Moves { moves: Range<u32>, whole_wave: bool },
+    Moves { moves: Range<u32>, lanes: Lanes },
+}
+
+/// The lanes in which vector moves write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lanes {
+    /// Those that control flow has left on.
+    Active,
+    /// Those of the whole-wave section that the moves stand in.
+    Section,
+    /// All, which takes a section of their own.
+    All,
+}
+
+impl Lanes {
+    fn of(inst: &Inst) -> Self {
+        if writes_inactive_lanes(inst) { Self::Section } else { Self::Active }
+    }
 }
 
 /// Why a move exists. Coalescing tries the earlier kinds first.
@@ -95,7 +112,7 @@ impl Program {
         let restore = insts.iter().rposition(|inst| inst.flags.contains(InstFlags::RESTORES_EXEC));
         let body = restore.map_or(phis, |index| index + 1);
         let closing = function.blocks[block].first_terminator().max(body);
-        let (incoming, outgoing) = webs.moves_of(block);
+        let [incoming, outgoing] = webs.moves_of(block);
 
         self.steps.push(Step::Label);
         self.add_moves_of_bank(incoming, Bank::Scalar);
@@ -107,7 +124,7 @@ impl Program {
         // A terminator can define a saved mask that a PHI takes.
         let is_passed_on = |def: RegOperand| {
             def.vreg().is_some()
-                && outgoing.iter().any(|it| it.from.reg().is_some_and(|from| from.vreg() == def.vreg()))
+                && outgoing.iter().any(|(it, _)| it.from.reg().is_some_and(|from| from.vreg() == def.vreg()))
         };
         let last_source = (closing..insts.len()).rfind(|&index| insts[index].defs().any(is_passed_on));
         let scalar_moves = last_source.map_or(closing, |index| index + 1);
@@ -136,7 +153,7 @@ impl Program {
                     self.moves.push(Move { to: constrained(reg), from: reg.into(), kind: MoveKind::Plain });
                 }
             }
-            self.close_moves(first, writes_inactive_lanes(inst));
+            self.close_moves(first, Lanes::of(inst));
             self.steps.push(Step::Inst(index as u32));
             if has_fixed_def {
                 let first = self.moves.len();
@@ -145,7 +162,7 @@ impl Program {
                     from: constrained(def).into(),
                     kind: MoveKind::Plain,
                 }));
-                self.close_moves(first, writes_inactive_lanes(inst));
+                self.close_moves(first, Lanes::of(inst));
             }
         }
     }
@@ -165,20 +182,22 @@ impl Program {
             self.moves.push(Move { to: result.part(offset, dwords), from, kind: MoveKind::Plain });
             offset += dwords;
         }
-        self.close_moves(first, writes_inactive_lanes(inst));
+        self.close_moves(first, Lanes::of(inst));
     }
 
-    fn add_moves_of_bank(&mut self, moves: &[Move], bank: Bank) {
-        let first = self.moves.len();
-        let is_of_bank = |it: &&Move| it.to.vreg().is_some_and(|vreg| self.classes[vreg].bank == bank);
-        self.moves.extend(moves.iter().filter(is_of_bank));
-        self.close_moves(first, false);
+    fn add_moves_of_bank(&mut self, moves: &[(Move, Lanes)], bank: Bank) {
+        for lanes in [Lanes::Active, Lanes::All] {
+            let first = self.moves.len();
+            let is_of_bank = |it: &Move| it.to.vreg().is_some_and(|vreg| self.classes[vreg].bank == bank);
+            self.moves.extend(moves.iter().filter(|it| it.1 == lanes).map(|it| it.0).filter(is_of_bank));
+            self.close_moves(first, lanes);
+        }
     }
 
     /// Makes a step of the moves from `first` on, if there are any.
-    fn close_moves(&mut self, first: usize, whole_wave: bool) {
+    fn close_moves(&mut self, first: usize, lanes: Lanes) {
         if first < self.moves.len() {
-            self.steps.push(Step::Moves { moves: first as u32..self.moves.len() as u32, whole_wave });
+            self.steps.push(Step::Moves { moves: first as u32..self.moves.len() as u32, lanes });
         }
     }
 }
@@ -197,13 +216,15 @@ pub fn writes_inactive_lanes(inst: &Inst) -> bool {
 pub fn reads_across_lanes(inst: &Inst) -> bool {
     match inst.op {
         Op::Machine(Opcode::VReadfirstlaneB32) => false,
-        Op::Machine(opcode) => opcode.info().has(Effects::CROSS_LANE | Effects::MATRIX) || inst.mods.is_dpp(),
+        Op::Machine(opcode) => {
+            opcode.info().has(Effects::CROSS_LANE | Effects::MATRIX | Effects::WHOLE_QUAD) || inst.mods.is_dpp()
+        }
         Op::Pseudo(pseudo) => matches!(pseudo, Pseudo::InlineAsm(_)),
     }
 }
 
 /// The moves out of each block's webs, and into the webs of its successors.
-struct Webs(Option<[Groups<Block, Move>; 2]>);
+struct Webs(Option<[Groups<Block, (Move, Lanes)>; 2]>);
 
 impl Webs {
     fn new(function: &Function, classes: &mut PrimaryMap<VReg, RegClass>) -> Self {
@@ -213,10 +234,11 @@ impl Webs {
                 let Some(result) = phi.defs().next().map(RegOperand::read) else { continue };
                 let bank = function.bank(result);
                 let web = RegOperand::virt(classes.push(RegClass { bank, dwords: result.dwords }), result.dwords);
-                incoming.push((block, Move { to: result, from: web.into(), kind: MoveKind::FromWeb }));
+                let lanes = if bank == Bank::Vector && writes_inactive_lanes(phi) { Lanes::All } else { Lanes::Active };
+                incoming.push((block, (Move { to: result, from: web.into(), kind: MoveKind::FromWeb }, lanes)));
                 for input in phi.sources().chunks_exact(2) {
                     if let (from, Operand::Block(predecessor)) = (input[0], input[1]) {
-                        outgoing.push((predecessor, Move { to: web, from, kind: MoveKind::ToWeb }));
+                        outgoing.push((predecessor, (Move { to: web, from, kind: MoveKind::ToWeb }, lanes)));
                     }
                 }
             }
@@ -225,7 +247,7 @@ impl Webs {
         Self((!incoming.is_empty()).then(|| [by_block(&incoming), by_block(&outgoing)]))
     }
 
-    fn moves_of(&self, block: Block) -> (&[Move], &[Move]) {
-        self.0.as_ref().map_or((&[], &[]), |[incoming, outgoing]| (&incoming[block], &outgoing[block]))
+    fn moves_of(&self, block: Block) -> [&[(Move, Lanes)]; 2] {
+        self.0.as_ref().map_or([&[], &[]], |[incoming, outgoing]| [&incoming[block], &outgoing[block]])
     }
 }

@@ -138,6 +138,11 @@ impl RegSet {
         RegSet([join(a, b), join(b, c), join(c, d), d >> distance])
     }
 
+    /// One bit for each of the 64 numbers from `first` on.
+    pub fn word_at(self, first: Number) -> u64 {
+        self.lowered((first % 64) as u8).0[usize::from(first / 64)]
+    }
+
     /// The numbers at which `length` members in a row start, of those that are multiples of `alignment`.
     pub fn run_starts(self, length: u8, alignment: Number) -> RegSet {
         (0..length).fold(RegSet::multiples_of(alignment), |starts, distance| starts & self.lowered(distance))

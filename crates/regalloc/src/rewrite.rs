@@ -2,15 +2,15 @@
 
 use cranelift_entity::EntityRef;
 use gcnc_mir::{Bank, Function, Inst, InstFlags, Operand, RegFlags, RegOperand, Register};
-use gcnc_target::Reg;
+use gcnc_target::{Reg, RegRange};
 
 use crate::Analysis;
 use crate::assign::{Assignment, Location, Shortage};
 use crate::emit::Emitter;
 use crate::liveness::{Value, constant_dword, moved_constant};
 use crate::moves::{Sequencer, Transfer};
-use crate::program::{Move, MoveKind, Point, Step};
-use crate::regset::{PerBank, register};
+use crate::program::{Lanes, Move, MoveKind, Point, Step};
+use crate::regset::{PerBank, RegSet, register};
 use crate::window::{self, Visit};
 
 /// The instructions of each block, in layout order.
@@ -33,7 +33,7 @@ pub fn rewrite(function: &Function, analysis: &Analysis, assignment: &Assignment
             match &analysis.program.steps[point as usize] {
                 Step::Label => {}
                 Step::Inst(index) => writer.inst(point, &insts[*index as usize]),
-                Step::Moves { moves, whole_wave } => writer.moves(point, analysis.program.moves(moves), *whole_wave)?,
+                Step::Moves { moves, lanes } => writer.moves(point, analysis.program.moves(moves), *lanes)?,
             }
         }
         let mut written = std::mem::take(&mut writer.emitter.insts);
@@ -114,7 +114,7 @@ impl Writer<'_> {
         }
     }
 
-    fn moves(&mut self, point: Point, moves: &[Move], whole_wave: bool) -> Result<(), Shortage> {
+    fn moves(&mut self, point: Point, moves: &[Move], lanes: Lanes) -> Result<(), Shortage> {
         for it in moves {
             for dword in 0..it.to.dwords {
                 let Some(to) = self.destination(it, dword) else { continue };
@@ -126,10 +126,18 @@ impl Writer<'_> {
         if self.sequencer.transfers.is_empty() {
             return Ok(());
         }
-        self.emitter.flags = if whole_wave { InstFlags::WHOLE_WAVE } else { InstFlags::empty() };
+        self.emitter.flags = if lanes == Lanes::Active { InstFlags::empty() } else { InstFlags::WHOLE_WAVE };
         let banks = &self.assignment.banks;
         let free = |bank: Bank| banks[bank].temporaries - banks[bank].occupancy.taken(point - 1..point + 1);
-        self.sequencer.emit(&mut self.emitter, || PerBank { scalar: free(Bank::Scalar), vector: free(Bank::Vector) })
+        let free_but = |taken| PerBank { scalar: free(Bank::Scalar) - taken, vector: free(Bank::Vector) };
+        if lanes != Lanes::All {
+            return self.sequencer.emit(&mut self.emitter, || free_but(RegSet::EMPTY));
+        }
+        let dwords = self.function.target.wave.dwords();
+        let saved =
+            free(Bank::Scalar).run_starts(dwords, dwords.into()).last().ok_or(Shortage::Window(Bank::Scalar))?;
+        let saved = RegRange::new(Reg::sgpr(saved), dwords);
+        self.emitter.under_mask(-1, saved.first, |emitter| self.sequencer.emit(emitter, || free_but(saved.into())))
     }
 
     /// Nothing is moved into a dword that is dead, whose register may hold something else.

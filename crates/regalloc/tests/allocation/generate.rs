@@ -169,6 +169,7 @@ impl Builder {
                 let class = self.any_class();
                 (Pseudo::Copy.into(), class, vec![self.copied(class)])
             }
+            11 if self.random.u8(..4) == 0 => return self.whole_wave_value(),
             10 if self.function.frame.has_calls => {
                 let result = self.function.new_reg(RegClass::vector(2));
                 let head = [result.def().fixed_to(Reg::vgpr(0)).into(), self.pick(RegClass::scalar(2))];
@@ -183,6 +184,22 @@ impl Builder {
             }
         };
         self.define(op, class, &sources)
+    }
+
+    /// Computes in every lane, and later reads one that is switched off.
+    fn whole_wave_value(&mut self) -> RegOperand {
+        let (vector, exec) = (RegClass::vector(1), self.function.exec());
+        let (active, enter) = (self.vector(1), self.wide(Opcode::SOrSaveexecB32, Opcode::SOrSaveexecB64));
+        let seed = self.pick(RegClass::scalar(1));
+        let saved = self.define(enter, self.function.mask_class(), &[Operand::Imm(-1)]);
+        let start = self.function.blocks[self.block].insts.len();
+        let filled = self.define(Opcode::VMovB32, vector, &[seed]);
+        let mixed = self.define(Opcode::VCndmaskB32, vector, &[filled.into(), active, saved.into()]);
+        self.function.blocks[self.block].insts[start..].iter_mut().for_each(|it| it.flags = InstFlags::WHOLE_WAVE);
+        self.push(Pseudo::Copy, [exec.def().into(), saved.into()]);
+        let copy = self.define(Pseudo::Copy, vector, &[mixed.into()]);
+        self.store(copy);
+        self.define(Opcode::VReadlaneB32, RegClass::scalar(1), &[filled.into(), Operand::Imm(5)])
     }
 
     fn wide(&self, narrow: Opcode, wide: Opcode) -> Opcode {
