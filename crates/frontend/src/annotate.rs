@@ -88,7 +88,8 @@ fn annotate_loop(body: &mut Body, latch: Block, sources: &[Block], mask: Type, u
     uniformity.set(is_done, Some(Cause::Source));
 
     let none = body.int(mask, 0);
-    let incoming: Incoming = sources.iter().rev().map(|&from| (from, if from == latch { left } else { none })).collect();
+    let incoming: Incoming =
+        sources.iter().rev().map(|&from| (from, if from == latch { left } else { none })).collect();
     set_incoming(body, broken, &incoming);
     restore(body, exit, left);
 }

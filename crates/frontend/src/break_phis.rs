@@ -78,7 +78,9 @@ impl Breaker<'_> {
         let (mut visited, mut interesting) = (0, 0);
         while let Some(&member) = chain.get(visited) {
             visited += 1;
-            chain.extend(neighbours[member].iter().copied().filter(|&next| self.verdicts[next].replace(false).is_none()));
+            chain.extend(
+                neighbours[member].iter().copied().filter(|&next| self.verdicts[next].replace(false).is_none()),
+            );
             let mut operands = 0..self.body.operands(member).len();
             interesting += usize::from(operands.any(|index| self.is_interesting(self.body.operand(member, index))));
         }
@@ -95,7 +97,8 @@ impl Breaker<'_> {
         let mut is_covered: SmallVec<[bool; 32]> = smallvec![false; missing as usize];
         while body.op(value) == Op::InsertElement {
             let source = self.replacements.resolve(body.operand(value, 0));
-            let Some(covered) = body.as_int(body.operand(value, 2)).and_then(|index| is_covered.get_mut(index as usize))
+            let Some(covered) =
+                body.as_int(body.operand(value, 2)).and_then(|index| is_covered.get_mut(index as usize))
             else {
                 return false;
             };

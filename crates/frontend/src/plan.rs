@@ -128,10 +128,6 @@ struct Region {
     first_front: usize,
 }
 
-struct OpenLoop {
-    first_front: usize,
-}
-
 pub(crate) struct Planner<'a> {
     order: &'a Order,
     dominators: &'a DominatorTree<Block>,
@@ -142,15 +138,18 @@ pub(crate) struct Planner<'a> {
     /// The fronts in order of creation, among them some that are taken.
     open_fronts: Vec<FrontId>,
     regions: Vec<Region>,
-    loops: Vec<OpenLoop>,
+    /// For each loop around the current block, the first of its `open_fronts`.
+    loops: Vec<usize>,
     /// For each stop that lanes reach by different edges, the branch that parted them.
     parted_at: SecondaryMap<Step, PackedOption<Block>>,
-    /// A kill may have ended all active lanes while others wait.
+    /// A kill may have ended all active lanes.
     may_have_no_lanes: bool,
+    /// The wave ends as soon as all its lanes are killed.
+    has_early_exit: bool,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(order: &'a Order, dominators: &'a DominatorTree<Block>) -> Self {
+    pub fn new(order: &'a Order, dominators: &'a DominatorTree<Block>, has_early_exit: bool) -> Self {
         Self {
             order,
             dominators,
@@ -162,6 +161,7 @@ impl<'a> Planner<'a> {
             loops: Vec::new(),
             parted_at: SecondaryMap::new(),
             may_have_no_lanes: false,
+            has_early_exit,
         }
     }
 
@@ -173,7 +173,7 @@ impl<'a> Planner<'a> {
     /// Leads the lanes that are bound for `block` into it.
     pub fn enter(&mut self, step: Step, block: Block) {
         self.close_regions(Some(block));
-        self.may_have_no_lanes &= !self.regions.is_empty() || !self.loops.is_empty();
+        self.may_have_no_lanes &= self.can_run_without_lanes();
         let fronts = self.take_bound_for(step);
         if fronts.iter().all(|front| front.stops.len() == 1) {
             self.arrive(fronts, Place::Block(block), !self.order.is_header(block));
@@ -184,7 +184,7 @@ impl<'a> Planner<'a> {
             self.regions.push(Region { head: block, waiting, first_front: self.open_fronts.len() });
         }
         if self.order.is_header(block) {
-            self.loops.push(OpenLoop { first_front: self.open_fronts.len() });
+            self.loops.push(self.open_fronts.len());
         }
         self.plan.layout.push(Place::Block(block));
     }
@@ -224,9 +224,9 @@ impl<'a> Planner<'a> {
     /// Closes the loop of `header`. Returns whether lanes can leave it in different iterations.
     pub fn repeat(&mut self, step: Step, header: Block) -> bool {
         self.close_regions(Some(header));
-        let OpenLoop { first_front } = self.loops.pop().expect("the header opened a loop");
+        let first_front = self.loops.pop().expect("the header opened a loop");
         // Without lanes, a condition from the vector unit is garbage. Only a divergent latch is sure to let go.
-        let may_spin = self.may_have_no_lanes && !(self.regions.is_empty() && self.loops.is_empty());
+        let may_spin = self.may_have_no_lanes && self.can_run_without_lanes();
         if !may_spin && self.bound_for(step).all(|front| front.stops.len() == 1) {
             let fronts = self.take_bound_for(step);
             self.arrive(fronts, Place::Block(header), false);
@@ -249,6 +249,10 @@ impl<'a> Planner<'a> {
             self.plan.layout.push(Place::Exit);
         }
         self.plan
+    }
+
+    fn can_run_without_lanes(&self) -> bool {
+        !(self.has_early_exit && self.regions.is_empty() && self.loops.is_empty())
     }
 
     /// Joins the regions that do not hold `next`.

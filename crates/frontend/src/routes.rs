@@ -66,8 +66,7 @@ impl<'a> Router<'a> {
     }
 
     fn route_phi(&mut self, block: Block, phi: Value, merges: &[MergeId], arrivals: &[Arrival]) {
-        let is_direct =
-            |each: &Arrival| matches!(each.route, Route::Edge(from, _) if each.from == Place::Block(from));
+        let is_direct = |each: &Arrival| matches!(each.route, Route::Edge(from, _) if each.from == Place::Block(from));
         if arrivals.iter().all(is_direct) {
             return;
         }
@@ -122,9 +121,14 @@ impl<'a> Router<'a> {
         for (id, merge) in plan.merges.iter().filter(|&(id, _)| is_needed[id]) {
             let sense = sense_of(merge.step);
             let (bound, unbound) = (self.body.bool(sense), self.body.bool(!sense));
-            let inputs = self.gather(id, unbound, |router, input| {
-                if input.is_certain { bound } else { router.condition(input.route, sense) }
-            });
+            let inputs =
+                self.gather(
+                    id,
+                    unbound,
+                    |router, input| {
+                        if input.is_certain { bound } else { router.condition(input.route, sense) }
+                    },
+                );
             self.merged[id] = self.phi(merge.flow, Type::I1, &inputs, true).into();
         }
         for test in &plan.tests {

@@ -8,7 +8,7 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use gcnc_graph::{DominatorTree, Groups};
-use gcnc_ir::{Block, Body, Divergence, Error, Function, Intrinsic, Op, Result, Type, Value};
+use gcnc_ir::{Block, Body, CallingConv, Divergence, Error, Function, Intrinsic, Op, Result, Type, Value};
 
 use crate::order::{Order, Step, Stop};
 use crate::plan::{Plan, Planner};
@@ -102,7 +102,7 @@ impl<'a> Analysis<'a> {
 
     fn walk(&mut self, order: &Order, dominators: &DominatorTree<Block>) -> Result<Plan> {
         let body = self.body;
-        let mut planner = Planner::new(order, dominators);
+        let mut planner = Planner::new(order, dominators, self.function.calling_conv == CallingConv::Pixel);
         // The visited blocks that are in no divergent loop so far.
         let mut visited: Vec<Block> = Vec::with_capacity(order.stops.len());
         self.left_loops.clear();

@@ -124,6 +124,8 @@ bitflags! {
         const ENTERS_ELSE = 1 << 8;
         /// An `s_setpc_b64` that starts another function, and is no return.
         const TAIL_CALL = 1 << 9;
+        /// A restore that brings back every lane that reached its `If`, not just those that skipped the region.
+        const RESTORES_ALL = 1 << 10;
     }
 }
 
