@@ -12,6 +12,7 @@ mod function;
 mod inst;
 mod operand;
 mod physical;
+pub mod text;
 mod verify;
 
 pub use constraints::LateSources;

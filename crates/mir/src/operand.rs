@@ -44,7 +44,10 @@ impl RegClass {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Register {
     /// A virtual register, from its dword `offset` on.
-    Virtual { vreg: VReg, offset: u8 },
+    Virtual {
+        vreg: VReg,
+        offset: u8,
+    },
     Physical(Reg),
 }
 
@@ -179,7 +182,9 @@ pub enum Operand {
     Block(Block),
     Symbol(SymbolRef),
     /// An input of `Phi` or `RegSequence` whose value does not matter.
-    Undef { dwords: u8 },
+    Undef {
+        dwords: u8,
+    },
     /// An optional operand that is absent.
     Off,
 }

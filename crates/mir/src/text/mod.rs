@@ -1,0 +1,121 @@
+//! MIR as text, in the format of LLVM's `.mir` files.
+//!
+//! ```text
+//! bb.1:
+//!   successors: %bb.2(0x80000000)
+//!   %3:vgpr_32 = GLOBAL_LOAD_DWORD %1, %2.sub2_sub3, offset(16), implicit $exec
+//! ```
+//!
+//! An instruction is written with the operands of the instruction table, and then its modifiers by name. LLVM's own
+//! layouts, with modifiers as trailing numbers, are read too, and written back as they were read.
+
+mod attributes;
+mod body;
+mod header;
+mod instruction;
+mod llvm_layout;
+mod names;
+mod print;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use gcnc_target::{Modifiers, Target};
+
+pub use print::{print, print_body};
+
+use crate::{Block, Function, Op, VReg};
+use tokens::Line;
+
+/// The contents of a `.mir` file.
+#[derive(Debug, Default)]
+pub struct Document {
+    /// The IR module that the functions were selected from, if the file starts with one.
+    pub module: Option<String>,
+    pub functions: Vec<TextFunction>,
+}
+
+/// A function, with what only its text knows.
+#[derive(Debug)]
+pub struct TextFunction {
+    pub name: String,
+    /// The name in the source.
+    pub span: Range<usize>,
+    pub function: Function,
+    spelling: Spelling,
+}
+
+/// The choices of the input that have no meaning here, kept so that unchanged code is printed unchanged.
+#[derive(Debug, Default)]
+struct Spelling {
+    classes: SecondaryMap<VReg, Option<String>>,
+    live_ins: SecondaryMap<Block, Option<String>>,
+    /// By the origin of the instruction.
+    insts: HashMap<u32, Written>,
+}
+
+/// An instruction in LLVM's layout. It applies for as long as the operation and its modifiers stay the same.
+#[derive(Debug)]
+struct Written {
+    op: Op,
+    mods: Modifiers,
+    name: String,
+    defs: usize,
+    uses: Vec<Slot>,
+    memory_operands: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Slot {
+    /// The instruction's explicit use of this index.
+    Use(usize),
+    Number(i64),
+}
+
+/// What is wrong with MIR text, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct ParseError {
+    pub span: Range<usize>,
+    pub message: String,
+}
+
+type Result<T> = std::result::Result<T, ParseError>;
+
+/// Reads the functions of `source` for `target`. They are not verified.
+pub fn parse(source: &[u8], target: Target) -> Result<Document> {
+    let mut document = Document::default();
+    let mut lines = tokens::lines(source).peekable();
+    while let Some(line) = lines.next() {
+        let section: Vec<Line> = std::iter::from_fn(|| lines.next_if(|line| !line.starts_document())).collect();
+        let section = section.split(|line| line.text.trim_end() == "...").next().unwrap_or_default();
+        if line.starts_document() && line.text.trim_end().ends_with('|') {
+            let unindent = |line: &Line| line.text.strip_prefix("  ").unwrap_or(&line.text).to_owned() + "\n";
+            document.module = Some(section.iter().map(unindent).collect());
+            continue;
+        }
+        let first = (!line.starts_document()).then_some(&line);
+        let section: Vec<&Line> = first.into_iter().chain(section).filter(|line| !line.is_blank()).collect();
+        if !section.is_empty() {
+            document.functions.push(header::parse_function(&section, target, source.len())?);
+        }
+    }
+    Ok(document)
+}
+
+/// Opens a `.mir` file with the IR `module`.
+pub fn print_module(module: &str) -> String {
+    let indented: String = module.lines().flat_map(|line| ["  ", line, "\n"]).collect();
+    format!("--- |\n{indented}...\n")
+}
+
+impl TextFunction {
+    /// The function as one document of a `.mir` file.
+    pub fn print(&self) -> String {
+        print::print_spelt(&self.name, &self.function, &self.spelling)
+    }
+}
