@@ -177,14 +177,14 @@ impl Step<'_, '_> {
             if size == 0 {
                 continue;
             }
-            let target = self.address(0, lane, Align::BYTE)?;
+            let target = self.address(0, lane, self.code.body.argument_align(self.inst, 0))?;
             self.object(lane, target, size)?;
             let contents = if intrinsic == Intrinsic::Memset {
                 let mut bytes = Bytes::exact(vec![0; size as usize]);
                 (0..size as usize).for_each(|offset| bytes.write(offset, 1, self.cell(1, lane)));
                 bytes
             } else {
-                let source = self.address(1, lane, Align::BYTE)?;
+                let source = self.address(1, lane, self.code.body.argument_align(self.inst, 1))?;
                 if intrinsic == Intrinsic::Memcpy && (1..size).contains(&source.abs_diff(target)) {
                     return ErrorKind::Undefined.fail("the operands of llvm.memcpy overlap");
                 }
