@@ -34,3 +34,13 @@ pub fn require_tools(tools: &[&str]) -> Result<()> {
     }
     Ok(())
 }
+
+/// The folder for what is slow to make with LLVM: `$GCNC_CACHE`, or `target/llvm-cache`.
+pub fn cache() -> Result<PathBuf> {
+    let folder = match std::env::var_os("GCNC_CACHE") {
+        Some(folder) => folder.into(),
+        None => root()?.join("target/llvm-cache"),
+    };
+    std::fs::create_dir_all(&folder)?;
+    Ok(folder)
+}

@@ -1,9 +1,16 @@
 //! The project's chores. Each is a module with its `Arguments` and a `run` function.
 
+mod compiler;
 mod conformance;
+mod corpus;
+mod differential;
 mod environment;
 mod measure;
 mod scaling;
+mod findings;
+mod fuzz;
+mod parallel;
+mod replay;
 
 use clap::Parser;
 
@@ -15,11 +22,20 @@ enum Task {
     Conformance(conformance::Arguments),
     /// Checks that compile time and memory grow in step with the input
     Scaling(scaling::Arguments),
+    /// Runs generated kernels as IR and as compiled code, and compares
+    Fuzz(fuzz::Arguments),
+    /// Runs the functions of public inputs as IR, as our code and as llc's code, and compares
+    Differential(differential::Arguments),
+    /// Runs a saved failure again
+    Replay(replay::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Conformance(arguments) => conformance::run(arguments),
         Task::Scaling(arguments) => scaling::run(arguments),
+        Task::Fuzz(arguments) => fuzz::run(arguments),
+        Task::Differential(arguments) => differential::run(arguments),
+        Task::Replay(arguments) => replay::run(arguments),
     }
 }

@@ -1,0 +1,26 @@
+//! Differential testing. Internal to gcnc, with no stable interface.
+//!
+//! [`generate`] makes a [`Program`] from a seed, and [`shrink`] cuts a failing one down. A [`Case`] is a function of
+//! any module with arguments made from a [`Recipe`] and the interpreter's result, against which it judges compiled
+//! code.
+
+mod arguments;
+mod case;
+mod features;
+mod generate;
+mod program;
+mod recipe;
+mod render;
+mod search;
+mod shrink;
+mod target;
+mod types;
+
+pub use case::{Case, Judgement};
+pub use features::Features;
+pub use generate::generate;
+pub use program::Program;
+pub use recipe::{Data, Recipe};
+pub use search::{Scale, find_case};
+pub use shrink::shrink;
+pub use target::Target;

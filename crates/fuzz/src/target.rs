@@ -1,0 +1,63 @@
+//! A processor with a wave size.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Features;
+
+/// Written `gfx1010/64`. Without a size, waves are as small as the processor allows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub cpu: String,
+    pub wave_size: u32,
+}
+
+impl Target {
+    /// Each generation in each of its wave sizes.
+    pub const ALL: [&str; 9] = [
+        "gfx1010/32",
+        "gfx1010/64",
+        "tahiti/64",
+        "gfx1030/32",
+        "gfx1030/64",
+        "gfx1100/32",
+        "gfx1100/64",
+        "gfx1201/32",
+        "gfx1201/64",
+    ];
+
+    /// The value of `-mattr` that selects the wave size.
+    pub fn attributes(&self) -> &'static str {
+        if self.wave_size == 64 && is_rdna(&self.cpu) { "-wavefrontsize32,+wavefrontsize64" } else { "" }
+    }
+
+    /// The constructs that the hardware can run.
+    pub fn features(&self) -> Features {
+        if is_rdna(&self.cpu) { Features::all() } else { Features::all() - Features::FLAT - Features::DPP }
+    }
+}
+
+/// RDNA's processors have numbers of four digits.
+fn is_rdna(cpu: &str) -> bool {
+    cpu.strip_prefix("gfx").is_some_and(|number| number.len() == 4)
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (cpu, size) = text.split_once('/').unwrap_or((text, ""));
+        let wave_size = match size {
+            "" | "32" if is_rdna(cpu) => 32,
+            "" | "64" => 64,
+            _ => return Err(format!("{cpu} has no waves of {size} lanes")),
+        };
+        Ok(Self { cpu: cpu.into(), wave_size })
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{}/{}", self.cpu, self.wave_size))
+    }
+}

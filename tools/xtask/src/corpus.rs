@@ -1,0 +1,55 @@
+//! The public inputs: the conformance folders and libclc.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::compiler::HSA;
+use crate::environment;
+
+const LIBCLC: &str = "/usr/lib/clc/amdgcn-amd-amdhsa.bc";
+
+/// One module.
+pub struct Input {
+    pub name: String,
+    pub path: PathBuf,
+    pub triple: String,
+    /// The processor that it was made for, if any.
+    pub cpu: Option<String>,
+}
+
+impl Input {
+    pub fn file(path: &Path) -> Self {
+        Self { name: path.display().to_string(), path: path.into(), triple: HSA.into(), cpu: None }
+    }
+}
+
+/// The modules that the `files.tsv` of a conformance folder lists.
+pub fn folder(name: &str) -> Result<Vec<Input>> {
+    let folder = environment::conformance_inputs()?.join(name);
+    let list = std::fs::read_to_string(folder.join("files.tsv"))
+        .with_context(|| format!("cannot list {}", folder.display()))?;
+    let input = |line: &str| {
+        let mut fields = line.split('\t').map(String::from);
+        let name = fields.next()?;
+        Some(Input { path: folder.join(&name), name, triple: fields.next()?, cpu: fields.next() })
+    };
+    Ok(list.lines().filter_map(input).collect())
+}
+
+/// Debian's libclc, as text.
+pub fn libclc() -> Result<Input> {
+    let path = environment::cache()?.join("libclc.ll");
+    if !path.exists() {
+        ensure!(Path::new(LIBCLC).exists(), "{LIBCLC} is missing; install libclc-22");
+        environment::require_tools(&["llvm-dis-22"])?;
+        let partial = path.with_extension("part");
+        ensure!(
+            Command::new("llvm-dis-22").arg(LIBCLC).arg("-o").arg(&partial).status()?.success(),
+            "llvm-dis-22 failed"
+        );
+        std::fs::rename(partial, &path)?;
+    }
+    Ok(Input { name: "libclc".into(), ..Input::file(&path) })
+}
