@@ -74,7 +74,8 @@ fn delays(function: &Function, insts: &[Inst]) -> Vec<(usize, u16)> {
         if inst.unit() == Some(Unit::Valu) {
             let mut access = Access::of_all(function, issue);
             access.reads.scalars -= Scalars::EXEC;
-            let latest = ordinary.dependence(access.reads, VALU_DEP).max(transcendental.dependence(access.reads, TRANS_DEP));
+            let latest =
+                ordinary.dependence(access.reads, VALU_DEP).max(transcendental.dependence(access.reads, TRANS_DEP));
             if let Some((ready, code)) = latest {
                 match (open.take().map(|first| count - first), delays.last_mut()) {
                     (Some(skip @ ..=LONGEST_SKIP), Some((_, immediate))) if ready > now => {

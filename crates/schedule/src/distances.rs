@@ -73,7 +73,8 @@ fn bytes(function: &Function, inst: &Inst) -> usize {
     let literal = if has_constant || inst.mods.is_dpp() { 4 } else { 0 };
     match (inst.op, inst.unit()) {
         (Op::Pseudo(Pseudo::InlineAsm(id)), _) => {
-            let lines = |piece: &AsmPiece| if let AsmPiece::Text(text) = piece { text.matches('\n').count() } else { 0 };
+            let lines =
+                |piece: &AsmPiece| if let AsmPiece::Text(text) = piece { text.matches('\n').count() } else { 0 };
             (1 + function.inline_asm[id].pieces.iter().map(lines).sum::<usize>()) * LONGEST_INST
         }
         _ if inst.has(Effects::BRANCH) => BRANCH_BYTES,

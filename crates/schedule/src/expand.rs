@@ -74,7 +74,8 @@ fn expand_symbol_address(target: &Target, inst: &Inst, insts: &mut Vec<Inst>) {
         _ => [Relocation::PcRelativeLow, Relocation::PcRelativeHigh],
     };
     let [low, high] = [0, 1].map(|half| address.read().part(half, 1));
-    let [low_distance, high_distance] = relocations.map(|relocation| Operand::Symbol(SymbolRef { relocation, ..symbol }));
+    let [low_distance, high_distance] =
+        relocations.map(|relocation| Operand::Symbol(SymbolRef { relocation, ..symbol }));
     let mut push = |opcode: Opcode, result: RegOperand, sources: &[Operand]| {
         let operands = std::iter::once(result.def().into()).chain(sources.iter().copied());
         insts.push(Inst { origin: inst.origin, ..Inst::new(opcode, operands) });

@@ -40,7 +40,8 @@ pub fn is_vgpr(operand: &Operand) -> bool {
 
 /// The same operation with its first two sources exchanged, if `inst` has no modifiers and the processor has that.
 pub fn commuted(target: &Target, inst: &Inst) -> Option<Inst> {
-    let opcode = inst.info()?.commuted.filter(|opcode| target.supports(*opcode) && inst.mods == Modifiers::default())?;
+    let opcode =
+        inst.info()?.commuted.filter(|opcode| target.supports(*opcode) && inst.mods == Modifiers::default())?;
     let first = inst.explicit_defs().len();
     let mut commuted = Inst { op: opcode.into(), ..inst.clone() };
     commuted.operands.swap(first, first + 1);

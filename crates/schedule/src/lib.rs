@@ -7,7 +7,7 @@
 //! | Pass | Needed for right code |
 //! | --- | --- |
 //! | [`expand_pseudos`] | yes |
-//! | [`simplify_branches`], [`place_blocks`], [`shrink`], [`pair_dual`] | no |
+//! | [`simplify_branches`], [`place_blocks`], [`combine`], [`shrink`], [`pair_dual`] | no |
 //! | [`insert_waits`] | yes |
 //! | [`release_vgprs`] | no |
 //! | [`avoid_hazards`] | yes |
@@ -16,6 +16,7 @@
 
 mod branches;
 mod clauses;
+mod combine;
 mod dataflow;
 mod delays;
 mod distances;
@@ -28,10 +29,13 @@ mod order;
 mod regset;
 mod release;
 mod shrink;
+#[cfg(test)]
+mod tests;
 mod waits;
 
 pub use branches::{place_blocks, simplify_branches};
 pub use clauses::form_clauses;
+pub use combine::combine;
 pub use delays::insert_delays;
 pub use distances::{Error, fix_distances};
 pub use dual::pair_dual;

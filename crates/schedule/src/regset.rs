@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
 
-use gcnc_mir::{Function, Inst};
+use gcnc_mir::{Convention, Frame, Function, Inst};
 use gcnc_target::{Implicit, Reg, RegRange, WaveSize};
 
 /// SGPRs, VCC, trap temporaries, M0, EXEC and SCC. The other special registers are never members.
@@ -19,6 +19,12 @@ impl Scalars {
     pub const SCC: Self = Self(1 << Reg::NULL.index());
     /// The numbered SGPRs and VCC.
     pub const GENERAL: Self = Self((1 << (Reg::VCC_HI.index() + 1)) - 1);
+
+    /// What a function in `convention` must hand back, beside its results.
+    pub fn preserved_by(convention: Convention) -> Self {
+        let stack = Self::of(Frame::SCRATCH_DESCRIPTOR) | Self::of(RegRange::new(Frame::STACK_POINTER, 3));
+        Self(convention.saved_sgprs()) | stack | Self::of(Frame::RETURN_ADDRESS) | Self::EXEC
+    }
 
     #[inline]
     pub fn of(range: RegRange) -> Self {

@@ -18,7 +18,8 @@ pub fn release_vgprs(function: &mut Function) {
     if !target.has(Features::DEALLOC_VGPRS) || !function.convention.is_entry() {
         return;
     }
-    let vgprs = function.insts().flat_map(Inst::defs).filter_map(|def| def.physical()).filter(|def| def.first.is_vgpr());
+    let vgprs =
+        function.insts().flat_map(Inst::defs).filter_map(|def| def.physical()).filter(|def| def.first.is_vgpr());
     let vgprs = vgprs.map(|range| range.first.number() + u16::from(range.dwords)).max().unwrap_or(0);
     let stores = |inst: &Inst| inst.unit() == Some(Unit::Vmem) && inst.has(Effects::STORE);
     if target.waves_with_vgprs(vgprs) >= function.budget.useful_waves.min(target.processor.max_waves_per_simd)

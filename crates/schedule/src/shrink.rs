@@ -50,7 +50,11 @@ fn shorter_vector(target: &Target, inst: &Inst) -> Option<Inst> {
     }
 }
 
-fn short_multiply_add(target: &Target, inst: &Inst, [_, onto, add_literal, multiply_literal]: [Opcode; 4]) -> Option<Inst> {
+fn short_multiply_add(
+    target: &Target,
+    inst: &Inst,
+    [_, onto, add_literal, multiply_literal]: [Opcode; 4],
+) -> Option<Inst> {
     let [result, a, b, addend] = inst.operands[..] else { return None };
     let (a, b) = if is_vgpr(&b) { (a, b) } else { (b, a) };
     let (opcode, operands) = match (literal(target, &a), literal(target, &addend)) {

@@ -25,7 +25,8 @@ struct Exits {
 
 impl Exits {
     fn of(block: &BlockData) -> Self {
-        let mut branches = block.insts.iter().rev().map_while(|inst| inst.opcode().zip(inst.branch_target())).peekable();
+        let mut branches =
+            block.insts.iter().rev().map_while(|inst| inst.opcode().zip(inst.branch_target())).peekable();
         let otherwise = branches.next_if(|(opcode, _)| *opcode == Opcode::SBranch).map(|(_, target)| target);
         Self { taken: branches.next(), otherwise }
     }

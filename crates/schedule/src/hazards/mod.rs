@@ -12,6 +12,7 @@
 //! Unless a family says otherwise, a caller cures what is pending before a call and assumes the worst after it, so
 //! that a function that calls nothing pays nothing.
 
+mod export_priority;
 mod forwarding;
 mod neighbours;
 mod scalar_overwrites;
@@ -27,6 +28,7 @@ use crate::dataflow::{self, Edits, State};
 use crate::insts::control;
 
 pub fn avoid_hazards(function: &mut Function) {
+    export_priority::lower_priority_after_exports(function);
     // The cures of the first family are vector instructions, which the later ones must see.
     avoid::<neighbours::Neighbours>(function);
     avoid::<wait_states::WaitStates>(function);

@@ -95,7 +95,7 @@ impl Hazards for Neighbours {
         self.after_nop = step.opcode == Opcode::SNop;
         self.after_long_nsa = step.info.format == Format::Image
             && step.inst.is_none_or(|inst| inst.explicit_uses().len() + 1 >= step.info.uses.len() + LONG_NSA_ADDRESSES);
-        self.float_atomic_states = self.float_atomic_states.saturating_sub(1);
+        self.float_atomic_states = self.float_atomic_states.saturating_sub(step.wait_states());
         match step.unit {
             Unit::Valu => {
                 if step.opcode != Opcode::VNop {

@@ -76,6 +76,10 @@ impl<'a> Step<'a> {
         self.inst.map(|inst| inst.mods.simm16())
     }
 
+    pub fn wait_states(&self) -> u8 {
+        1 + self.immediate().filter(|_| self.opcode == Opcode::SNop).map_or(0, |count| count as u8 & 7)
+    }
+
     /// Whether it is an `s_waitcnt_depctr` that waits for `field` to reach zero.
     pub fn waits_on(&self, field: BitField) -> bool {
         self.opcode == Opcode::SWaitcntDepctr && self.immediate().is_some_and(|immediate| field.get(immediate) == 0)

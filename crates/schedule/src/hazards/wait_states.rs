@@ -55,8 +55,7 @@ impl Hazards for WaitStates {
     }
 
     fn advance(&mut self, step: &Step) {
-        let is_nop = step.opcode == Opcode::SNop;
-        self.pass(1 + step.immediate().filter(|_| is_nop).map_or(0, |count| usize::from(count & 7)));
+        self.pass(step.wait_states().into());
         let latest = &mut self.0[0];
         match step.unit {
             Unit::Valu => latest.written_by_valu = step.scalar_results(),

@@ -273,7 +273,8 @@ impl<'a> Builder<'a> {
             self.physical.drain(..).for_each(|(earlier, _)| follow(earlier, false));
         } else if access.reads == RegSet::default() {
             return;
-        } else if let Some(&(writer, _)) = self.physical.first().filter(|(_, first)| first.writes != RegSet::default()) {
+        } else if let Some(&(writer, _)) = self.physical.first().filter(|(_, first)| first.writes != RegSet::default())
+        {
             follow(writer, false);
         }
         self.physical.push((node, access));

@@ -1,0 +1,179 @@
+use gcnc_mir::{Convention, Function, Inst};
+use gcnc_target::Opcode;
+
+use super::{check, listing};
+use crate::distances::fix_distances_within;
+use crate::{avoid_hazards, expand_pseudos, fix_distances, place_blocks, simplify_branches};
+
+#[test]
+fn calls_and_returns_become_jumps() {
+    let diff = "
+      - define v0
+      - call s[4:5], v0
+      - return s[30:31], v0
+      + s_swappc_b64 s[30:31], s[4:5]
+      + s_setpc_b64 s[30:31]";
+    check("gfx1010", expand_pseudos, diff);
+}
+
+#[test]
+fn an_address_counts_the_cures_after_getpc() {
+    let passes = |function: &mut Function| {
+        expand_pseudos(function);
+        avoid_hazards(function);
+        fix_distances(function).unwrap();
+    };
+    let diff = "
+      - address s[0:1], @symbol+8
+      + s_getpc_b64 s[0:1]
+      + s_add_u32 s0, s0, @lo+12
+      + s_addc_u32 s1, s1, @hi+20";
+    check("gfx1010", passes, diff);
+    let diff = "
+        v_mov_b32 v0, s0
+      - address s[0:1], @symbol
+      + s_getpc_b64 s[0:1]
+      + s_waitcnt_depctr sa_sdst(0)
+      + s_sext_i32_i16 s1, s1
+      + s_add_u32 s0, s0, @lo+12
+      + s_waitcnt_depctr sa_sdst(0)
+      + s_addc_u32 s1, s1, @hi+24";
+    check("gfx1201", passes, diff);
+}
+
+#[test]
+fn every_return_to_the_epilogue_ends_up_last() {
+    let diff = "
+        s_cbranch_scc0 other
+        first:
+      - epilogue
+      + s_branch end
+        other:
+        v_mov_b32 v0, 0
+      + end:
+        epilogue";
+    check("gfx1010", expand_pseudos, diff);
+}
+
+#[test]
+fn jumps_are_threaded_and_conditions_reversed() {
+    let diff = "
+      - s_cbranch_scc0 work
+      - s_branch hop
+      + s_cbranch_scc1 end
+        work:
+        v_mov_b32 v0, 0
+      - more:
+        v_mov_b32 v1, 0
+      - hop:
+      - s_branch end
+      - unreached:
+      - v_mov_b32 v2, 0
+        end:
+        s_endpgm";
+    check("gfx1010", simplify_branches, diff);
+}
+
+#[test]
+fn an_endless_cycle_of_jumps_stays_endless() {
+    check("gfx1010", simplify_branches, "s_nop\nagain:\n- s_branch back\n- back:\ns_branch again");
+}
+
+#[test]
+fn only_short_harmless_regions_lose_their_skip() {
+    let kept = |body: &str| format!("s_cbranch_execz end\nthen:\n{body}\nend:\ns_endpgm");
+    let dropped = |body: &str| format!("- s_cbranch_execz end\n- then:\n{body}\n- end:\ns_endpgm");
+    check("gfx1010", simplify_branches, &dropped("v_mov_b32 v0, 0\nds_write_b32 v1, v0"));
+    for body in ["v_readfirstlane_b32 s0, v0", "s_load_dword s0, s[2:3], off", "exp v0, off, off, off", "s_barrier"] {
+        check("gfx1010", simplify_branches, &kept(body));
+    }
+    check("gfx1010", simplify_branches, &kept(&"v_mov_b32 v0, 0\n".repeat(20)));
+    check("gfx1010", simplify_branches, &kept("s_add_i32 s0, s0, 1\ns_cbranch_scc0 then"));
+}
+
+#[test]
+fn a_loop_that_tests_at_its_top_is_rotated() {
+    let diff = "
+      + s_branch test
+      - test:
+      - s_cmp_eq_u32 s0, 9
+      - s_cbranch_scc1 end
+        body:
+        s_add_i32 s0, s0, 1
+      - s_branch test
+      + test:
+      + s_cmp_eq_u32 s0, 9
+      + s_cbranch_scc0 body
+        end:
+        s_endpgm";
+    check("gfx1010", place_blocks, diff);
+}
+
+/// The constants that a wave moves, when its conditional branches follow `choices`.
+fn trace(function: &Function, choices: u64) -> Vec<i64> {
+    let (mut moved, mut choices) = (Vec::new(), fastrand::Rng::with_seed(choices));
+    let mut position = 0;
+    while moved.len() < 2000
+        && let Some(&block) = function.layout.get(position)
+    {
+        position += 1;
+        for inst in &function.blocks[block].insts {
+            moved.extend(inst.operands.last().and_then(|source| source.imm()));
+            if let Some(target) = inst.branch_target().filter(|_| {
+                inst.is(Opcode::SBranch) || {
+                    // Both senses of a test must draw the same choice.
+                    choices.bool() == inst.is(Opcode::SCbranchScc1)
+                }
+            }) {
+                position = function.layout.iter().position(|&placed| placed == target).unwrap();
+                break;
+            }
+            if inst.is(Opcode::SEndpgm) {
+                return moved;
+            }
+        }
+    }
+    moved.truncate(2000);
+    moved
+}
+
+#[test]
+fn random_graphs_keep_their_paths_through_placement_and_islands() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut islands = 0;
+    for _ in 0..40 {
+        let mut text = String::from("s_nop\n");
+        for block in 0..20 {
+            text += &format!("l{block}:\n{}", format!("s_mov_b32 s0, {block}\n").repeat(random.usize(1..200)));
+            for branch in ["s_cbranch_scc1", "s_branch"].into_iter().filter(|_| random.u8(..3) == 0).collect::<Vec<_>>()
+            {
+                text += &format!("{branch} l{}\n", random.usize(..20));
+            }
+        }
+        let before = listing::parse("gfx1010", Convention::Kernel, &(text + "end:\ns_endpgm"));
+        let mut after = before.clone();
+        expand_pseudos(&mut after);
+        place_blocks(&mut after);
+        let placed = after.layout.len();
+        fix_distances_within(&mut after, 4096).unwrap();
+        islands += usize::from(after.layout.len() > placed);
+        assert!((0..8).all(|choices| trace(&before, choices) == trace(&after, choices)));
+        assert!(longest_branch(&after) < 4096);
+    }
+    assert!(islands > 30);
+}
+
+/// In encoded bytes.
+fn longest_branch(function: &Function) -> u32 {
+    let size = |inst: &Inst| function.target.size_of(&inst.to_machine().unwrap());
+    let mut starts = std::collections::HashMap::new();
+    let (mut offset, mut branches) = (0u32, Vec::new());
+    for &block in &function.layout {
+        starts.insert(block, offset);
+        for inst in &function.blocks[block].insts {
+            offset += size(inst);
+            branches.extend(inst.branch_target().map(|target| (offset, target)));
+        }
+    }
+    branches.iter().map(|(end, target)| end.abs_diff(starts[target])).max().unwrap_or(0)
+}

@@ -1,0 +1,90 @@
+use super::check;
+use crate::{form_clauses, insert_delays, pair_dual, release_vgprs, shrink};
+
+#[test]
+fn instructions_shrink_where_their_operands_allow() {
+    let rewrites = [
+        ("v_sub_f32 v0, v1, s0", "v_subrev_f32 v0, s0, v1"),
+        ("v_cmp_lt_u32 vcc_lo, v1, 7", "v_cmp_gt_u32 vcc_lo, 7, v1"),
+        ("v_fma_f32 v0, v1, s0, v0", "v_fmac_f32 v0, s0, v1, v0"),
+        ("v_fma_f32 v0, v1, v2, 1000", "v_fmaak_f32 v0, v1, v2, 1000"),
+        ("v_fma_f32 v0, v1, 1000, v2", "v_fmamk_f32 v0, v1, 1000, v2"),
+        ("v_mov_b32 v0, -2147483648", "v_bfrev_b32 v0, 1"),
+        ("s_mov_b32 s0, -300", "s_movk_i32 s0, #0xfed4"),
+        ("s_add_i32 s0, 300, s0", "s_addk_i32 s0, s0, #300"),
+        ("s_cmp_eq_i32 s0, 40000", "s_cmpk_eq_u32 s0, #40000"),
+        ("s_cmp_lg_u32 s0, -300", "s_cmpk_lg_i32 s0, #0xfed4"),
+    ];
+    for (long, short) in rewrites {
+        check("gfx1010", shrink, &format!("- {long}\n+ {short}"));
+    }
+    let unchanged = "
+        v_lshlrev_b32 v0, v1, s0
+        v_fma_f32 v0, s0, s1, v0
+        s_mov_b32 s0, 40000
+        s_add_i32 s0, s1, 300
+        s_add_u32 s0, s0, 300
+        s_cmp_lt_i32 s0, 40000
+        s_cmp_lt_u32 s0, -300";
+    check("gfx1010", shrink, unchanged);
+    check("gfx1201", shrink, "s_cmp_eq_u32 s0, 300");
+}
+
+#[test]
+fn independent_instructions_pair() {
+    let diff = "
+      - v_and_b32 v0, v2, v3
+      + v_mul_f32 v1, v6, v7 ::
+      + v_and_b32 v0, v3, v2
+        s_mov_b32 s0, 0
+      - v_mul_f32 v1, v6, v7";
+    check("gfx1100", pair_dual, diff);
+    check("gfx1100 64", pair_dual, "v_mov_b32 v0, 0\nv_mov_b32 v1, 0");
+}
+
+#[test]
+fn what_vopd_forbids_stays_apart() {
+    let apart = [
+        "v_mov_b32 v0, 0\nv_mov_b32 v2, 0",
+        "v_mov_b32 v0, 0\nv_mov_b32 v1, v0",
+        "v_mov_b32 v0, v4\nv_mov_b32 v1, v8",
+        "v_mov_b32 v0, 100\nv_mov_b32 v1, 101",
+        "v_and_b32 v0, 1, v2\nv_and_b32 v1, 1, v3",
+        "v_cndmask_b32 v0, s0, v2, vcc_lo\nv_mov_b32 v1, s1",
+        "v_cndmask_b32 v0, 0, v2, s0\nv_mov_b32 v1, 0",
+        "v_mov_b32 v0, 0\ns_mov_b32 exec_lo, 1\nv_mov_b32 v1, 0",
+        "v_mov_b32 v0, 0\nv_not_b32 v2, v1\nv_mov_b32 v1, 0",
+    ];
+    apart.iter().for_each(|pair| check("gfx1100", pair_dual, pair));
+}
+
+#[test]
+fn a_clause_ends_before_a_load_that_a_replay_would_break() {
+    let loads = "
+        global_load_dword v0, v[8:9], off
+        global_load_dword v1, v[8:9], off
+        global_load_dword v2, v[8:9], off
+        global_load_dword v8, v[8:9], off";
+    check("gfx1030", form_clauses, &format!("+ s_clause #3{loads}"));
+    check("gfx1010", form_clauses, &format!("+ s_clause #2{loads}"));
+}
+
+#[test]
+fn one_delay_serves_two_dependences() {
+    let diff = "
+        v_mul_f32 v0, v1, v2
+      + s_delay_alu #0x121
+        v_add_f32 v0, v0, v3
+        v_mov_b32 v9, 0
+        v_add_f32 v0, v0, v4";
+    check("gfx1100", insert_delays, diff);
+}
+
+#[test]
+fn only_a_kernel_that_vgprs_limit_frees_them() {
+    let ending = |highest, store, message| format!("v_mov_b32 {highest}, 0\n{store}\n{message}\ns_endpgm");
+    let store = "global_store_dword v[0:1], v2, off";
+    check("gfx1100", release_vgprs, &ending("v200", store, "+ s_sendmsg #3"));
+    check("gfx1100", release_vgprs, &ending("v20", store, ""));
+    check("gfx1100", release_vgprs, &ending("v200", "scratch_store_dword v0, v2, off", ""));
+}
