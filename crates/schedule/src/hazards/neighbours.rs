@@ -69,24 +69,21 @@ impl Hazards for Neighbours {
                 self.matrix_result = Vectors::NONE;
             }
         }
-        match step.info.format {
-            Format::Mubuf | Format::Mtbuf if self.after_long_nsa && has(Features::NSA_TO_VMEM_HAZARD) => {
-                if step.inst.is_none_or(|inst| inst.mods.offset & 6 != 0) {
-                    cures.insert(nop(1));
-                }
-            }
-            Format::LdsDirect if has(Features::LDS_DIRECT_HAZARD) => self.protect_parameter_load(step, cures),
-            _ if step.opcode == Opcode::SDenormMode && has(Features::FP_ATOMIC_TO_DENORM_MODE_HAZARD) => {
-                if self.float_atomic_states > 0 {
-                    cures.insert(nop(std::mem::take(&mut self.float_atomic_states)));
-                }
-            }
-            _ if step.opcode == Opcode::SSendmsg && has(Features::DEALLOC_VGPRS) => {
-                if step.immediate() == Some(Inst::FREE_VGPRS) && !self.after_nop {
-                    cures.insert(nop(1));
-                }
-            }
-            _ => {}
+        let is_buffer = matches!(step.info.format, Format::Mubuf | Format::Mtbuf);
+        let has_odd_offset = step.inst.is_none_or(|inst| inst.mods.offset & 6 != 0);
+        if self.after_long_nsa && is_buffer && has_odd_offset && has(Features::NSA_TO_VMEM_HAZARD) {
+            cures.insert(nop(1));
+        }
+        if step.info.format == Format::LdsDirect && has(Features::LDS_DIRECT_HAZARD) {
+            self.protect_parameter_load(step, cures);
+        }
+        let sets_denormals = step.opcode == Opcode::SDenormMode;
+        if self.float_atomic_states > 0 && sets_denormals && has(Features::FP_ATOMIC_TO_DENORM_MODE_HAZARD) {
+            cures.insert(nop(std::mem::take(&mut self.float_atomic_states)));
+        }
+        let frees_vgprs = step.opcode == Opcode::SSendmsg && step.immediate() == Some(Inst::FREE_VGPRS);
+        if !self.after_nop && frees_vgprs && has(Features::DEALLOC_VGPRS) {
+            cures.insert(nop(1));
         }
     }
 
@@ -112,6 +109,7 @@ impl Hazards for Neighbours {
                     self.float_atomic_states = FLOAT_ATOMIC_WAIT_STATES;
                 }
             }
+            _ if step.waits_on(depctr::VM_VSRC) => self.used_by_memory = Vectors::NONE,
             _ if step.is_call() => *self = Self::after_other_code(),
             _ => {}
         }

@@ -64,12 +64,12 @@ impl Hazards for ScalarOverwrites {
         let has = |feature| step.target.has(feature);
         let results = step.scalar_results();
         match step.unit {
-            Unit::Salu | Unit::Smem => {
-                if self.read_by_vector_memory.meets(results) && has(Features::VMEM_TO_SCALAR_WRITE_HAZARD) {
-                    cures.wait_on(depctr::VM_VSRC);
-                    self.read_by_vector_memory = Scalars::NONE;
-                    self.end_smem_run();
-                }
+            Unit::Salu | Unit::Smem
+                if self.read_by_vector_memory.meets(results) && has(Features::VMEM_TO_SCALAR_WRITE_HAZARD) =>
+            {
+                cures.wait_on(depctr::VM_VSRC);
+                self.read_by_vector_memory = Scalars::NONE;
+                self.end_smem_run();
             }
             Unit::Valu => {
                 if self.read_by_smem.meets(results) && has(Features::SMEM_TO_VECTOR_WRITE_HAZARD) {

@@ -9,7 +9,7 @@ use gcnc_target::{Effects, Unit};
 
 use super::memory::MemoryOrder;
 use super::pressure::{Pressure, Slot, Slots};
-use super::units::{self, Run};
+use super::runs::{self, Run};
 use crate::latency::{issue_cycles, result_cycles};
 use crate::regset::{Access, RegSet};
 
@@ -97,12 +97,12 @@ impl Graph {
             physical: Vec::new(),
         };
         let scc_crosses_blocks =
-            function.layout.iter().any(|&block| units::reads_incoming_scc(function, &function.blocks[block]));
+            function.layout.iter().any(|&block| runs::reads_incoming_scc(function, &function.blocks[block]));
         let mut spans = SecondaryMap::with_default(0..0);
         let mut runs = Vec::new();
         for &block in &function.layout {
             let start = builder.graph.nodes.len();
-            units::cut(function, &function.blocks[block], scc_crosses_blocks, &mut runs);
+            runs::cut(function, &function.blocks[block], scc_crosses_blocks, &mut runs);
             runs.drain(..).for_each(|run| builder.add(block, &function.blocks[block].insts, run));
             builder.end_region(block);
             spans[block] = start..builder.graph.nodes.len();

@@ -17,8 +17,8 @@ mod hoist;
 mod interleave;
 mod memory;
 mod pressure;
+mod runs;
 mod sink;
-mod units;
 
 use gcnc_mir::{Function, Inst, Stage};
 
