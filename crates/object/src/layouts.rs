@@ -175,8 +175,10 @@ const SOURCES: &[Slice] = &[field(Src0, 32, 9), field(Src1, 41, 9), field(Src2, 
 
 const VOP3: &[Slice] = &[field(Dst, 0, 8), field(Abs, 8, 3), field(CarryOut, 8, 7), field(Omod, 59, 2)];
 
-const RDNA_VOP3: Row =
-    of(Format::Valu, layout(2, 0b11_0101, 6, &[VOP3, SOURCES, &[field(OpSel, 11, 4), flag(F::CLAMP, 15), field(Op, 16, 10)]]));
+const RDNA_VOP3: Row = of(
+    Format::Valu,
+    layout(2, 0b11_0101, 6, &[VOP3, SOURCES, &[field(OpSel, 11, 4), flag(F::CLAMP, 15), field(Op, 16, 10)]]),
+);
 
 #[rustfmt::skip]
 const VOP3P: Row = of(Format::Vop3p, layout(2, 0xcc, 8, &[SOURCES, &[

@@ -5,6 +5,7 @@
 //! generation keeps them, so `encode` and `decode` deal only with what they mean.
 
 mod decode;
+pub mod elf;
 mod encode;
 mod fields;
 mod layouts;

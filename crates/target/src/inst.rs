@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{CachePolicy, Control, Effects, Flags, Modifiers, Opcode, Reg, RegRange, Role};
+use crate::{CachePolicy, Control, Effects, Flags, Modifiers, Opcode, Reg, RegRange, Role, Unit, ValueType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
@@ -72,10 +72,21 @@ impl MachineInst {
     /// The cache bits as they are encoded: with the one by which a vector memory atomic asks for its result.
     pub fn encoded_cache_policy(&self) -> CachePolicy {
         let info = self.opcode.info();
-        if info.has(Effects::ATOMIC) && info.unit() == crate::Unit::Vmem {
+        if info.has(Effects::ATOMIC) && info.unit() == Unit::Vmem {
             CachePolicy(self.modifiers.cache.0 & !CachePolicy::GLC.0 | u8::from(!self.defs.is_empty()))
         } else {
             self.modifiers.cache
+        }
+    }
+
+    /// `op_sel_hi` as it is encoded: set for each source that is absent or has no halves to choose from.
+    pub fn encoded_op_sel_hi(&self) -> u8 {
+        let info = self.opcode.info();
+        let has_halves = info.uses[0].ty != ValueType::B32 && !info.has(Effects::MATRIX);
+        match info.use_index(Role::Src2) {
+            _ if !has_halves => 0b111,
+            Some(_) => self.modifiers.op_sel_hi,
+            None => self.modifiers.op_sel_hi | 0b100,
         }
     }
 
@@ -83,8 +94,11 @@ impl MachineInst {
     pub fn export_channels(&self) -> [Option<RegRange>; 4] {
         let Control::Export { enable, .. } = self.modifiers.control else { return [None; 4] };
         std::array::from_fn(|channel| {
-            let (source, mask) =
-                if self.modifiers.has(Flags::COMPR) { (channel / 2, 3 << (channel & 2)) } else { (channel, 1 << channel) };
+            let (source, mask) = if self.modifiers.has(Flags::COMPR) {
+                (channel / 2, 3 << (channel & 2))
+            } else {
+                (channel, 1 << channel)
+            };
             self.uses.get(source)?.reg().filter(|_| enable & mask != 0)
         })
     }

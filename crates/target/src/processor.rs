@@ -99,6 +99,14 @@ impl Processor {
         Processor::by_elf_machine(self.elf_machine).map_or(self.name, |processor| processor.name)
     }
 
+    /// The major and minor version and the stepping, which are the digits of its name.
+    pub fn version(&self) -> [u32; 3] {
+        let digits = self.object_name().trim_start_matches("gfx");
+        let (major, rest) = digits.split_at(digits.len() - 2);
+        [(major, 10), (&rest[..1], 16), (&rest[1..], 16)]
+            .map(|(part, radix)| u32::from_str_radix(part, radix).unwrap_or(0))
+    }
+
     /// Up to three names that `name` may be a misspelling of, nearest first.
     pub fn nearest_names(name: &str) -> Vec<&'static str> {
         let name = name.to_ascii_lowercase();

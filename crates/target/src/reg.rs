@@ -184,7 +184,7 @@ impl RegRange {
     }
 
     /// The letters before the number of a numbered register.
-    pub(crate) fn file_prefix(self) -> Option<&'static str> {
+    pub fn file_prefix(self) -> Option<&'static str> {
         match self.first {
             reg if reg.is_vgpr() => Some("v"),
             reg if reg.is_sgpr() => Some("s"),

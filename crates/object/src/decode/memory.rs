@@ -85,7 +85,8 @@ impl Decoder<'_> {
     }
 
     fn control(&self, format: Format) -> Control {
-        let (kind, attribute, wait) = (self.fields[Field::Kind], self.fields[Field::Attribute], self.fields[Field::Wait]);
+        let (kind, attribute, wait) =
+            (self.fields[Field::Kind], self.fields[Field::Attribute], self.fields[Field::Wait]);
         match format {
             Format::Mtbuf => Control::BufferFormat(kind as u8),
             Format::Image => {
@@ -117,7 +118,8 @@ impl Decoder<'_> {
         };
         inst.uses.pop();
         let mut numbers = [self.fields[Field::Address] as u8].into_iter().chain(numbers.iter().copied());
-        let (parts, tuple) = (self.target.nsa_widths(inst.opcode, &inst.modifiers), [inst.opcode.image_address_dwords(&inst.modifiers)]);
+        let (parts, tuple) =
+            (self.target.nsa_widths(inst.opcode, &inst.modifiers), [inst.opcode.image_address_dwords(&inst.modifiers)]);
         for &dwords in if is_gfx12 || more != 0 { &parts[..] } else { &tuple } {
             let first = numbers.next().map(|number| Reg::vgpr(number.into()));
             let first = first.filter(|first| fits_file(*first, dwords, self.target));

@@ -1,8 +1,6 @@
 //! The encodings of memory accesses and exports.
 
-use gcnc_target::{
-    Control, Features, Flags, Format, Generation, OffsetRange, Operand, OperandClass, Role, Traits,
-};
+use gcnc_target::{Control, Features, Flags, Format, Generation, OffsetRange, Operand, OperandClass, Role, Traits};
 
 use super::{EncodeError, Encoder};
 use crate::fields::Field;
@@ -39,7 +37,9 @@ impl Encoder<'_> {
         match self.inst.modifiers.control {
             Control::BufferFormat(kind) => self.fields[Field::Kind] = kind.into(),
             // The assembler's default format, which gfx12 also keeps in untyped accesses.
-            _ if format == Format::Mtbuf || self.target.generation() >= Generation::Gfx12 => self.fields[Field::Kind] = 1,
+            _ if format == Format::Mtbuf || self.target.generation() >= Generation::Gfx12 => {
+                self.fields[Field::Kind] = 1
+            }
             _ => {}
         }
         if self.target.has(Features::RESTRICTED_SOFFSET) && self.inst.operand(Role::ScalarOffset) == Operand::Const(0) {
@@ -72,7 +72,8 @@ impl Encoder<'_> {
         let is_gfx12 = self.target.generation() >= Generation::Gfx12;
         let (dmask, dim) = modifiers.image();
         self.fields[Field::Mask] = dmask.into();
-        self.fields[Field::Kind] = if self.target.has(Features::IMAGE_DIM) { dim as u32 } else { dim.is_layered().into() };
+        self.fields[Field::Kind] =
+            if self.target.has(Features::IMAGE_DIM) { dim as u32 } else { dim.is_layered().into() };
         if opcode.info().is(Traits::IMAGE_BVH) {
             self.fields[Field::Mask] = 0xf;
             self.fields[Field::Flags] |= u32::from((Flags::UNORM | Flags::R128).bits());

@@ -11,7 +11,8 @@ use crate::registers::{FIRST_VGPR_CODE, LITERAL_CODE, code_of, fits_file};
 impl Encoder<'_> {
     pub(super) fn operands(&mut self) -> Result<(), EncodeError> {
         let (inst, info) = (self.inst, self.inst.opcode.info());
-        let uses_fit = inst.uses.len() >= info.uses.len() && (info.uses.len()..inst.uses.len()).all(|index| info.use_info(index).is_some());
+        let uses_fit = inst.uses.len() >= info.uses.len()
+            && (info.uses.len()..inst.uses.len()).all(|index| info.use_info(index).is_some());
         if !self.def_counts().contains(&inst.defs.len()) || !uses_fit {
             return Err(EncodeError::OperandCount);
         }

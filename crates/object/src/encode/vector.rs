@@ -1,8 +1,6 @@
 //! The encodings of the vector ALU: short, long, packed, DPP, SDWA, dual issue and interpolation.
 
-use gcnc_target::{
-    Control, Dpp16, Features, Format, Modifiers, Opcode, Reg, Role, Sdwa, Traits, WaveSize,
-};
+use gcnc_target::{Control, Dpp16, Features, Format, Modifiers, Opcode, Reg, Role, Sdwa, Traits, WaveSize};
 
 use super::{EncodeError, Encoder};
 use crate::fields::{Field, Fields, Layout};
@@ -19,7 +17,10 @@ impl Encoder<'_> {
             Control::Dpp8 { selectors: [low, middle, high], fetch_inactive } => {
                 self.fields[Field::Kind] = u32::from_le_bytes([low, middle, high, 0]);
                 self.dpp_source()?;
-                Some((if fetch_inactive { layouts::DPP8_FETCH_INACTIVE_CODE } else { layouts::DPP8_CODE }, &layouts::DPP8))
+                Some((
+                    if fetch_inactive { layouts::DPP8_FETCH_INACTIVE_CODE } else { layouts::DPP8_CODE },
+                    &layouts::DPP8,
+                ))
             }
             Control::Sdwa(sdwa) => Some(self.sdwa(sdwa, encoding)?),
             Control::WaitExp(count) => {
@@ -73,9 +74,7 @@ impl Encoder<'_> {
             return Err(EncodeError::Misfit);
         }
         if info.format == Format::Vop3p {
-            // The assembler sets the bit of a source that is not there.
-            let absent = if info.use_index(Role::Src2).is_none() { 0b100 } else { 0 };
-            self.fields[Field::OpSelHi] = u32::from(modifiers.op_sel_hi | absent);
+            self.fields[Field::OpSelHi] = self.inst.encoded_op_sel_hi().into();
         }
         if self.inst.defs.is_empty() && !info.defs.is_empty() {
             self.fields[Field::Dst] = code_of(Reg::EXEC_LO, self.target).unwrap_or_default();
@@ -128,8 +127,8 @@ impl Encoder<'_> {
     pub(super) fn dual(mut self, mut y: Encoder, out: &mut Vec<u8>) -> Result<(), EncodeError> {
         let ([x_op, x_dst, x_src0, x_src1], [y_op, y_dst, y_src0, y_src1]) = (self.dual_half()?, y.dual_half()?);
         let literals_differ = self.literal.zip(y.literal).is_some_and(|(one, other)| one != other);
-        let any_bank = self.target.has(Features::VOPD_MOV_ANY_BANK)
-            && [self.inst.opcode, y.inst.opcode] == [Opcode::VMovB32; 2];
+        let any_bank =
+            self.target.has(Features::VOPD_MOV_ANY_BANK) && [self.inst.opcode, y.inst.opcode] == [Opcode::VMovB32; 2];
         let share_bank = |role| {
             let [x, y] = [self.inst, y.inst].map(|inst| inst.operand(role).reg().filter(|range| range.first.is_vgpr()));
             x.zip(y).is_some_and(|(x, y)| x.first.number() % 4 == y.first.number() % 4)

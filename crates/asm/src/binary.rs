@@ -1,0 +1,195 @@
+//! Lays a module out in the sections of an object file, as an assembler does with its listing.
+
+use gcnc_mir::Symbol;
+use gcnc_object::elf::{self, Binding, Object, Place, Relocation, RelocationKind, SectionKind, SymbolId, SymbolKind};
+use gcnc_target::Os;
+
+use crate::code::relocation_of;
+use crate::descriptor::{DESCRIPTOR_ALIGN_LOG2, DESCRIPTOR_BYTES, ENTRY_OFFSET, HEADER_BYTES, descriptor, header};
+use crate::module::Global;
+use crate::stream::{S_CODE_END, S_NOP};
+use crate::{Definition, Error, FunctionDefinition, FunctionKind, Kernel, Linkage, Module, Variable, Visibility};
+
+const MAX_SECTION_BYTES: u64 = 1 << 30;
+/// Zeroed variables take no room in the file.
+const MAX_ZEROED_BYTES: u64 = 1 << 48;
+const NT_AMDGPU_METADATA: u32 = 32;
+
+/// The object's first symbols are the module's, by their numbers.
+pub(crate) fn build(module: Module) -> Result<Object, Error> {
+    let mut object = Object::new(module.target, module.code_object_version);
+    let needed = module.needed_symbols();
+    object.symbols = module.globals.iter().map(|(symbol, global)| undefined(global, needed[symbol])).collect();
+    object[SectionKind::Text].align_log2 = 2;
+    object[SectionKind::Text].bytes = crate::assemble(&module.inline_asm, &module.target)?;
+
+    for (symbol, global) in &module.globals {
+        if let Some(Definition::Function(definition)) = &global.definition {
+            function(&mut object, symbol, global, definition, module.target.os)?;
+        }
+    }
+    if let Some((align_log2, dwords)) = module.end_padding() {
+        align_code(&mut object, align_log2, S_CODE_END);
+        object[SectionKind::Text].bytes.extend(S_CODE_END.to_le_bytes().repeat(dwords));
+    }
+    for (symbol, global) in &module.globals {
+        match global.definition {
+            Some(Definition::Variable(ref definition)) => variable(&mut object, symbol, global, definition)?,
+            Some(Definition::Lds { size, align_log2 }) => {
+                define(&mut object, symbol, Place::Lds { align_log2 }, size.into(), SymbolKind::Variable);
+            }
+            _ => {}
+        }
+    }
+    for (symbol, global) in &module.globals {
+        if let Some(Definition::Alias { .. }) = global.definition {
+            let (target, offset) = module.resolve(symbol)?;
+            let elf::Symbol { place, size, kind, .. } = object.symbols[target.as_u32() as usize];
+            if let Place::In(section, start) = place {
+                define(&mut object, symbol, Place::In(section, start.wrapping_add_signed(offset)), size, kind);
+            }
+        }
+    }
+    if let Some(metadata) = crate::metadata::metadata(&module) {
+        let mut bytes = Vec::new();
+        rmpv::encode::write_value(&mut bytes, &metadata).expect("a vector takes any number of bytes");
+        object.add_note("AMDGPU", NT_AMDGPU_METADATA, &bytes);
+    }
+    Ok(object)
+}
+
+fn undefined(global: &Global, is_needed: bool) -> elf::Symbol {
+    let binding = match global.linkage {
+        _ if !is_needed || global.name.is_temporary() => Binding::Omitted,
+        Linkage::Weak => Binding::Weak,
+        Linkage::Internal | Linkage::Private if global.definition.is_some() => Binding::Local,
+        _ => Binding::Global,
+    };
+    let visibility = if global.linkage.is_local() { Visibility::Default } else { global.visibility };
+    let name = global.name.plain().to_owned();
+    elf::Symbol { name, place: Place::Undefined, size: 0, kind: SymbolKind::Unknown, binding, visibility }
+}
+
+fn define(object: &mut Object, symbol: Symbol, place: Place, size: u64, kind: SymbolKind) {
+    let entry = &mut object.symbols[symbol.as_u32() as usize];
+    (entry.place, entry.size, entry.kind) = (place, size, kind);
+}
+
+fn function(
+    object: &mut Object,
+    symbol: Symbol,
+    global: &Global,
+    function: &FunctionDefinition,
+    os: Os,
+) -> Result<(), Error> {
+    if matches!(os, Os::Mesa3d | Os::None) {
+        let words = crate::graphics::config(function).into_iter().flat_map(|(register, value)| [register, value]);
+        object[SectionKind::Config].bytes.extend(words.flat_map(u32::to_le_bytes));
+    }
+    check_room(object, SectionKind::Text, function.code.contents.len() as u64, function.alignment_log2(), global)?;
+    align_code(object, function.alignment_log2(), S_NOP);
+    let text = &mut object[SectionKind::Text];
+    let start = text.size();
+    let mut kind = SymbolKind::Function;
+    if let (FunctionKind::Kernel(kernel), Os::Mesa3d) = (&function.kind, os) {
+        text.bytes.extend(header(function, kernel).pack(HEADER_BYTES));
+        kind = SymbolKind::HeadedKernel;
+    }
+    for &(offset, reference) in &function.code.references {
+        if let Some((kind, _)) = relocation_of(reference) {
+            let (offset, symbol) = (text.size() + offset as u64, SymbolId(reference.symbol.as_u32()));
+            text.relocations.push(Relocation { offset, kind, symbol, addend: reference.addend.into() });
+        }
+    }
+    text.bytes.extend_from_slice(&function.code.contents);
+    let size = text.size() - start;
+    define(object, symbol, Place::In(SectionKind::Text, start), size, kind);
+    if let (FunctionKind::Kernel(kernel), Os::AmdHsa) = (&function.kind, os) {
+        kernel_descriptor(object, symbol, global, function, kernel);
+    }
+    Ok(())
+}
+
+fn kernel_descriptor(
+    object: &mut Object,
+    symbol: Symbol,
+    global: &Global,
+    function: &FunctionDefinition,
+    kernel: &Kernel,
+) {
+    let start = align_data(object, SectionKind::ReadOnly, DESCRIPTOR_ALIGN_LOG2);
+    let section = &mut object[SectionKind::ReadOnly];
+    section.bytes.extend(descriptor(function, kernel).pack(DESCRIPTOR_BYTES));
+    section.relocations.push(Relocation {
+        offset: start + ENTRY_OFFSET,
+        kind: RelocationKind::Rel64,
+        symbol: SymbolId(symbol.as_u32()),
+        addend: ENTRY_OFFSET as i64,
+    });
+    let entry = &mut object.symbols[symbol.as_u32() as usize];
+    let descriptor = elf::Symbol {
+        name: global.name.descriptor(),
+        place: Place::In(SectionKind::ReadOnly, start),
+        size: DESCRIPTOR_BYTES as u64,
+        kind: SymbolKind::Variable,
+        ..*entry
+    };
+    // The distance is fixed at link time, so no other module may stand in for the kernel.
+    if entry.visibility == Visibility::Default {
+        entry.visibility = Visibility::Protected;
+    }
+    object.symbols.push(descriptor);
+}
+
+fn variable(object: &mut Object, symbol: Symbol, global: &Global, variable: &Variable) -> Result<(), Error> {
+    let kind = variable.section();
+    check_room(object, kind, variable.size, variable.align_log2, global)?;
+    let start = align_data(object, kind, variable.align_log2);
+    let section = &mut object[kind];
+    if kind == SectionKind::Zeroed {
+        section.zeroed += variable.size;
+    } else {
+        section.bytes.extend_from_slice(&variable.bytes);
+        section.bytes.resize((start + variable.size) as usize, 0);
+    }
+    for pointer in &variable.pointers {
+        let offset = start + pointer.offset;
+        let kind = if pointer.bytes == 8 { RelocationKind::Abs64 } else { RelocationKind::Abs32 };
+        section.bytes[offset as usize..][..pointer.bytes.into()].fill(0);
+        section.relocations.push(Relocation {
+            offset,
+            kind,
+            symbol: SymbolId(pointer.symbol.as_u32()),
+            addend: pointer.addend,
+        });
+    }
+    define(object, symbol, Place::In(kind, start), variable.size, SymbolKind::Variable);
+    Ok(())
+}
+
+fn check_room(object: &Object, kind: SectionKind, size: u64, align_log2: u8, global: &Global) -> Result<(), Error> {
+    let limit = if kind == SectionKind::Zeroed { MAX_ZEROED_BYTES } else { MAX_SECTION_BYTES };
+    let fits = u32::from(align_log2) < MAX_SECTION_BYTES.ilog2()
+        && object[kind].size().next_multiple_of(1 << align_log2).saturating_add(size) <= limit;
+    if fits { Ok(()) } else { Err(Error::TooLarge(global.name.plain().to_owned())) }
+}
+
+fn align_code(object: &mut Object, align_log2: u8, filler: u32) {
+    let end = object[SectionKind::Text].bytes.len();
+    align_data(object, SectionKind::Text, align_log2);
+    let padding = object[SectionKind::Text].bytes[end..].rchunks_exact_mut(4);
+    padding.for_each(|dword| dword.copy_from_slice(&filler.to_le_bytes()));
+}
+
+/// Returns the new size.
+fn align_data(object: &mut Object, kind: SectionKind, align_log2: u8) -> u64 {
+    let section = &mut object[kind];
+    let size = section.size().next_multiple_of(1 << align_log2);
+    section.align_log2 = section.align_log2.max(align_log2);
+    if kind == SectionKind::Zeroed {
+        section.zeroed = size;
+    } else {
+        section.bytes.resize(size as usize, 0);
+    }
+    size
+}

@@ -1,0 +1,229 @@
+//! Emits the body of one function, which depends on no other.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use gcnc_mir::Relocation;
+use gcnc_mir::{AsmId, AsmPiece, Block, FloatMode, Function, Inst, InstFlags, Op, Operand, Pseudo, Symbol, SymbolRef};
+use gcnc_object::elf::RelocationKind;
+use gcnc_object::{encode, encode_dual};
+use gcnc_target::{MachineInst, Target};
+
+use crate::print::Printer;
+use crate::stream::{Label, Stream};
+use crate::text::{Hex, put};
+use crate::{Error, FileType, Module};
+
+/// The body of a function, as text or as machine code.
+#[derive(Debug)]
+pub struct Code {
+    /// A VOPD pair counts once. Inline assembly counts neither here nor in `size`.
+    pub instructions: u32,
+    /// In bytes.
+    pub size: u32,
+    pub(crate) target: Target,
+    pub(crate) float_mode: FloatMode,
+    pub(crate) contents: Box<[u8]>,
+    /// The offsets in the machine code of the literals that hold addresses.
+    pub(crate) references: Vec<(usize, SymbolRef)>,
+}
+
+pub(crate) fn emit(module: &Module, symbol: Symbol, function: &Function) -> Result<Code, Error> {
+    let text = (module.file_type == FileType::Assembly).then(String::new);
+    let mut emitter = Emitter {
+        module,
+        symbol,
+        function,
+        stream: Stream::default(),
+        text,
+        expression: String::new(),
+        instructions: 0,
+        inline_bytes: 0,
+    };
+    emitter.blocks()?;
+    let Emitter { mut stream, text, instructions, inline_bytes, .. } = emitter;
+    stream.resolve(&function.target)?;
+    Ok(Code {
+        instructions,
+        size: (stream.bytes.len() - inline_bytes) as u32,
+        target: function.target,
+        float_mode: function.float_mode,
+        contents: text.map_or(stream.bytes, String::into_bytes).into(),
+        references: stream.references,
+    })
+}
+
+/// The relocation of a literal, and its spelling. `None` for those that stand for a whole address.
+pub(crate) fn relocation_of(reference: SymbolRef) -> Option<(RelocationKind, &'static str)> {
+    Some(match reference.relocation {
+        Relocation::PcRelativeLow => (RelocationKind::Rel32Lo, "@rel32@lo"),
+        Relocation::PcRelativeHigh => (RelocationKind::Rel32Hi, "@rel32@hi"),
+        Relocation::GotPcRelativeLow => (RelocationKind::GotPcRel32Lo, "@gotpcrel32@lo"),
+        Relocation::GotPcRelativeHigh => (RelocationKind::GotPcRel32Hi, "@gotpcrel32@hi"),
+        Relocation::AbsoluteLow => (RelocationKind::Abs32Lo, "@abs32@lo"),
+        Relocation::AbsoluteHigh => (RelocationKind::Abs32Hi, "@abs32@hi"),
+        Relocation::PcRelative | Relocation::GotPcRelative => return None,
+    })
+}
+
+/// Appends `+addend`, unless it is 0.
+pub(crate) fn put_addend(out: &mut String, addend: i64) {
+    if addend != 0 {
+        put!(out, if addend > 0 { "+" } else { "" }, addend);
+    }
+}
+
+struct Emitter<'a> {
+    module: &'a Module,
+    symbol: Symbol,
+    function: &'a Function,
+    /// Its first labels are the blocks, by their numbers.
+    stream: Stream,
+    text: Option<String>,
+    /// The label or address that the current instruction names.
+    expression: String,
+    instructions: u32,
+    inline_bytes: usize,
+}
+
+impl Emitter<'_> {
+    fn blocks(&mut self) -> Result<(), Error> {
+        let function = self.function;
+        for _ in function.blocks.keys() {
+            self.stream.new_label();
+        }
+        let mut is_target = SecondaryMap::new();
+        let mut count = 0;
+        for inst in function.insts() {
+            count += 1;
+            if let Some(Operand::Block(block)) = inst.operands.first() {
+                is_target[*block] = true;
+            }
+        }
+        self.stream.bytes.reserve(8 * count);
+        if let Some(text) = &mut self.text {
+            text.reserve(40 * count);
+        }
+        for &block in &function.layout {
+            self.stream.bind(Label::new(block.index()));
+            match &mut self.text {
+                Some(text) if is_target[block] => {
+                    put_label(text, self.symbol, block);
+                    put!(text, ":\n");
+                }
+                Some(text) => put!(text, "; %bb.", block.as_u32(), ":\n"),
+                None => {}
+            }
+            let mut insts = function.blocks[block].insts.iter();
+            while let Some(inst) = insts.next() {
+                match inst.op {
+                    Op::Pseudo(Pseudo::ReturnToEpilogue | Pseudo::ImplicitDef | Pseudo::Entry) => {}
+                    Op::Pseudo(Pseudo::InlineAsm(id)) => self.inline_asm(inst, id)?,
+                    _ if inst.flags.contains(InstFlags::DUAL) => {
+                        self.dual(inst, insts.next().ok_or_else(|| self.unencodable(inst, "its pair is missing"))?)?;
+                    }
+                    _ => self.single(inst)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn single(&mut self, inst: &Inst) -> Result<(), Error> {
+        let (machine, target) = (self.physical(inst)?, &self.function.target);
+        encode(&machine, target, &mut self.stream.bytes).map_err(|fault| self.unencodable(inst, fault))?;
+        self.references(inst)?;
+        if let Some(text) = &mut self.text {
+            text.push('\t');
+            Printer::new(text, target, &self.expression).single(&machine);
+            text.push('\n');
+        }
+        self.expression.clear();
+        self.instructions += 1;
+        Ok(())
+    }
+
+    fn dual(&mut self, first: &Inst, second: &Inst) -> Result<(), Error> {
+        let (x, y, target) = (self.physical(first)?, self.physical(second)?, &self.function.target);
+        encode_dual(&x, &y, target, &mut self.stream.bytes).map_err(|fault| self.unencodable(first, fault))?;
+        if first.operands.iter().chain(&second.operands).any(|operand| matches!(operand, Operand::Symbol(_))) {
+            return Err(self.unencodable(first, "a pair cannot hold an address"));
+        }
+        if let Some(text) = &mut self.text {
+            text.push('\t');
+            Printer::new(text, target, "").dual(&x, &y);
+            text.push('\n');
+        }
+        self.instructions += 1;
+        Ok(())
+    }
+
+    fn physical(&self, inst: &Inst) -> Result<MachineInst, Error> {
+        inst.to_machine().ok_or_else(|| self.unencodable(inst, "it is not a hardware instruction"))
+    }
+
+    /// Records the block or symbol that the instruction just encoded refers to.
+    fn references(&mut self, inst: &Inst) -> Result<(), Error> {
+        for operand in &inst.operands {
+            match *operand {
+                Operand::Block(block) if inst.branch_target().is_some() => {
+                    self.stream.branch_to(Label::new(block.index()));
+                    put_label(&mut self.expression, self.symbol, block);
+                }
+                Operand::Symbol(reference) if self.expression.is_empty() => {
+                    let (_, suffix) = relocation_of(reference)
+                        .ok_or_else(|| self.unencodable(inst, "an address needs two halves"))?;
+                    self.stream.references.push((self.stream.bytes.len() - 4, reference));
+                    put!(&mut self.expression, self.module.globals[reference.symbol].name.spelt(), suffix);
+                    put_addend(&mut self.expression, reference.addend.into());
+                }
+                Operand::Block(_) | Operand::Symbol(_) => {
+                    return Err(self.unencodable(inst, "it cannot hold that address"));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn inline_asm(&mut self, inst: &Inst, id: AsmId) -> Result<(), Error> {
+        let mut source = String::new();
+        for piece in &self.function.inline_asm[id].pieces {
+            match piece {
+                AsmPiece::Text(text) => source.push_str(text),
+                AsmPiece::Operand(index) => match inst.operands.get(usize::from(*index)) {
+                    Some(&Operand::Imm(value @ -16..=64)) => put!(&mut source, value),
+                    Some(&Operand::Imm(value @ ..0)) => put!(&mut source, value),
+                    Some(&Operand::Imm(value)) => put!(&mut source, Hex(value as u64)),
+                    Some(Operand::Symbol(reference)) => {
+                        put!(&mut source, self.module.globals[reference.symbol].name.spelt());
+                        put_addend(&mut source, reference.addend.into());
+                    }
+                    operand => match operand.and_then(Operand::reg).and_then(|reg| reg.physical()) {
+                        Some(range) => put!(&mut source, range),
+                        None => return Err(self.unencodable(inst, "an operand has no register")),
+                    },
+                },
+            }
+        }
+        if let Some(text) = &mut self.text {
+            put!(text, "\t;;#ASMSTART\n\t", source.as_str(), "\n\t;;#ASMEND\n");
+            return Ok(());
+        }
+        let start = self.stream.bytes.len();
+        crate::parse::assemble_into(&source, &self.function.target, inst.origin, &mut self.stream)?;
+        self.inline_bytes += self.stream.bytes.len() - start;
+        Ok(())
+    }
+
+    #[cold]
+    fn unencodable(&self, inst: &Inst, fault: impl ToString) -> Error {
+        let instruction = match inst.to_machine() {
+            Some(machine) => format!("{} {:?} = {:?}", machine.opcode.name(), machine.defs, machine.uses),
+            None => format!("{:?}", inst.op),
+        };
+        Error::Unencodable { instruction, fault: fault.to_string(), origin: inst.origin }
+    }
+}
+
+fn put_label(out: &mut String, function: Symbol, block: Block) {
+    put!(out, ".LBB", function.as_u32(), '_', block.as_u32());
+}

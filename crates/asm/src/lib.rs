@@ -1,0 +1,29 @@
+//! Final machine IR out, as assembly or as an object file. Internal to gcnc, with no stable interface.
+//!
+//! A [`Module`] is written by `listing` or by `binary`, and assembling the first gives the bytes of the second. Every
+//! instruction is encoded even when it is printed, so that none is printed that has no encoding.
+
+mod binary;
+mod code;
+mod descriptor;
+mod entry;
+mod error;
+mod graphics;
+mod listing;
+mod metadata;
+mod module;
+mod name;
+mod parse;
+mod print;
+mod stream;
+mod syntax;
+mod text;
+mod yaml;
+
+pub use code::Code;
+pub use entry::{Argument, Inputs, Kernel, Resources, Shader, Stage};
+pub use error::Error;
+pub use gcnc_object::elf::Visibility;
+pub use module::{Definition, FileType, FunctionDefinition, FunctionKind, Linkage, Module, Pointer, Variable};
+pub use parse::assemble;
+pub use print::disassemble;

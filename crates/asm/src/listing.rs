@@ -1,0 +1,204 @@
+//! Writes a module as assembly.
+
+use gcnc_mir::Symbol;
+use gcnc_object::elf::SectionKind;
+use gcnc_target::Os;
+
+use crate::code::put_addend;
+use crate::descriptor::{DESCRIPTOR_ALIGN_LOG2, Record, descriptor, header};
+use crate::module::Global;
+use crate::stream::S_CODE_END;
+use crate::text::{Hex, put};
+use crate::{Definition, Error, FunctionDefinition, FunctionKind, Linkage, Module, Variable, Visibility};
+
+pub(crate) fn write(mut module: Module) -> Result<Vec<u8>, Error> {
+    let mut text = String::new();
+    prologue(&module, &mut text);
+    let mut tail = String::new();
+    epilogue(&module, &mut tail)?;
+
+    let bodies: usize = module.functions().map(|(_, function)| function.code.contents.len() + 512).sum();
+    let mut file = Vec::with_capacity(bodies + tail.len());
+    for (symbol, global) in &mut module.globals {
+        // Each body is freed once it is copied.
+        if let Some(Definition::Function(function)) = global.definition.take() {
+            open_function(global, &function, module.target.os, &mut text);
+            file.extend_from_slice(text.as_bytes());
+            file.extend_from_slice(&function.code.contents);
+            text.clear();
+            close_function(symbol, global, &function, module.target.os, &mut text);
+        }
+    }
+    file.extend_from_slice(text.as_bytes());
+    file.extend_from_slice(tail.as_bytes());
+    Ok(file)
+}
+
+fn prologue(module: &Module, out: &mut String) {
+    if matches!(module.target.os, Os::AmdHsa | Os::AmdPal) {
+        put!(out, "\t.amdgcn_target \"", module.target.id().as_str(), "\"\n");
+    }
+    if module.target.os == Os::AmdHsa {
+        put!(out, "\t.amdhsa_code_object_version ", module.code_object_version, '\n');
+    }
+    if !module.inline_asm.is_empty() {
+        put!(out, "\t.text\n", module.inline_asm.as_str(), '\n');
+    }
+}
+
+fn open_function(global: &Global, function: &FunctionDefinition, os: Os, out: &mut String) {
+    let name = global.name.spelt();
+    out.push('\n');
+    if matches!(os, Os::Mesa3d | Os::None) && !matches!(function.kind, FunctionKind::Callable) {
+        switch_to(SectionKind::Config, out);
+        for (register, value) in crate::graphics::config(function) {
+            put!(out, "\t.long\t", Hex(register.into()), ", ", Hex(value.into()), '\n');
+        }
+    }
+    switch_to(SectionKind::Text, out);
+    attributes(global, out);
+    put!(out, "\t.p2align\t", function.alignment_log2(), "\n\t.type\t", name, ",@function\n");
+    if let (FunctionKind::Kernel(kernel), Os::Mesa3d) = (&function.kind, os) {
+        put!(out, "\t.amdgpu_hsa_kernel ", name, '\n', name, ":\n\t.amd_kernel_code_t\n");
+        directives(&header(function, kernel), "", " = ", out);
+        put!(out, "\t.end_amd_kernel_code_t\n");
+    } else {
+        put!(out, name, ":\n");
+    }
+}
+
+fn close_function(symbol: Symbol, global: &Global, function: &FunctionDefinition, os: Os, out: &mut String) {
+    let (name, number, resources) = (global.name.spelt(), symbol.as_u32(), &function.resources);
+    put!(out, ".Lfunc_end", number, ":\n\t.size\t", name, ", .Lfunc_end", number, '-', name, '\n');
+    put!(out, "; codeLenInByte = ", function.code.size, "\n; TotalNumSgprs: ", resources.sgprs_with_vcc());
+    put!(out, "\n; NumVgprs: ", resources.vgprs, "\n; ScratchSize: ", resources.scratch_bytes, '\n');
+    if !matches!(function.kind, FunctionKind::Callable) {
+        put!(out, "; LDSByteSize: ", resources.lds_bytes, "\n; Occupancy: ", resources.occupancy, '\n');
+    }
+    if let (FunctionKind::Kernel(kernel), Os::AmdHsa) = (&function.kind, os) {
+        switch_to(SectionKind::ReadOnly, out);
+        put!(out, "\t.p2align\t", DESCRIPTOR_ALIGN_LOG2, "\n\t.amdhsa_kernel ", name, '\n');
+        directives(&descriptor(function, kernel), ".amdhsa_", " ", out);
+        put!(out, "\t.end_amdhsa_kernel\n");
+    }
+}
+
+fn directives(record: &Record, prefix: &str, separator: &str, out: &mut String) {
+    for field in &record.0 {
+        if let Some(name) = field.name {
+            put!(out, "\t\t", prefix, name, separator, field.value, '\n');
+        }
+    }
+}
+
+/// Everything after the functions.
+fn epilogue(module: &Module, out: &mut String) -> Result<(), Error> {
+    if let Some((align_log2, dwords)) = module.end_padding() {
+        let end = || Hex(S_CODE_END.into());
+        put!(
+            out,
+            "\n\t.text\n\t.p2alignl ",
+            align_log2,
+            ", ",
+            end(),
+            "\n\t.fill ",
+            dwords as u32,
+            ", 4, ",
+            end(),
+            '\n'
+        );
+    }
+    let needed = module.needed_symbols();
+    for (symbol, global) in module.globals.iter().filter(|(symbol, _)| needed[*symbol]) {
+        let name = global.name.spelt();
+        match &global.definition {
+            Some(Definition::Function(_)) => {}
+            Some(Definition::Variable(data)) => variable(module, global, data, out),
+            Some(Definition::Alias { .. }) => {
+                let (target, offset) = module.resolve(symbol)?;
+                attributes(global, out);
+                put!(out, "\t.set\t", name, ", ", module.globals[target].name.spelt());
+                put_addend(out, offset);
+                out.push('\n');
+            }
+            Some(Definition::Lds { size, align_log2 }) => {
+                attributes(global, out);
+                put!(out, "\t.amdgpu_lds ", name, ", ", *size, ", ", 1_u64 << align_log2, '\n');
+            }
+            None => attributes(global, out),
+        }
+    }
+    if let Some(metadata) = crate::metadata::metadata(module) {
+        let directive = if module.target.os == Os::AmdPal { "amdgpu_pal_metadata" } else { "amdgpu_metadata" };
+        put!(out, "\n\t.", directive, '\n');
+        crate::yaml::document(&metadata, out);
+        put!(out, "\t.end_", directive, '\n');
+    }
+    Ok(())
+}
+
+fn variable(module: &Module, global: &Global, variable: &Variable, out: &mut String) {
+    let name = global.name.spelt();
+    out.push('\n');
+    switch_to(variable.section(), out);
+    attributes(global, out);
+    put!(out, "\t.p2align\t", variable.align_log2, "\n\t.type\t", name, ",@object\n", name, ":\n");
+    let mut written = 0;
+    for pointer in &variable.pointers {
+        data(variable, written..pointer.offset, out);
+        put!(
+            out,
+            if pointer.bytes == 8 { "\t.quad\t" } else { "\t.long\t" },
+            module.globals[pointer.symbol].name.spelt()
+        );
+        put_addend(out, pointer.addend);
+        out.push('\n');
+        written = pointer.offset + u64::from(pointer.bytes);
+    }
+    data(variable, written..variable.size, out);
+    put!(out, "\t.size\t", name, ", ", variable.size, '\n');
+}
+
+fn data(variable: &Variable, range: std::ops::Range<u64>, out: &mut String) {
+    let clamp = |offset: u64| offset.min(variable.bytes.len() as u64) as usize;
+    let bytes = &variable.bytes[clamp(range.start)..clamp(range.end)];
+    let used =
+        bytes.iter().rposition(|byte| *byte != 0).map_or(0, |last| (last + 1).next_multiple_of(4).min(bytes.len()));
+    let (dwords, odd_bytes) = bytes[..used].as_chunks::<4>();
+    for line in dwords.chunks(8) {
+        for (index, dword) in line.iter().enumerate() {
+            put!(out, if index == 0 { "\t.long\t" } else { ", " }, Hex(u32::from_le_bytes(*dword).into()));
+        }
+        out.push('\n');
+    }
+    odd_bytes.iter().for_each(|byte| put!(out, "\t.byte\t", *byte, '\n'));
+    let zeros = range.end - range.start - used as u64;
+    if zeros > 0 {
+        put!(out, "\t.zero\t", zeros, '\n');
+    }
+}
+
+fn switch_to(section: SectionKind, out: &mut String) {
+    let flags = match section {
+        SectionKind::Text | SectionKind::Data => return put!(out, '\t', section.name(), '\n'),
+        SectionKind::ReadOnly | SectionKind::Note => "\"a\",@progbits",
+        SectionKind::Relocated => "\"aw\",@progbits",
+        SectionKind::Zeroed => "\"aw\",@nobits",
+        SectionKind::Config => "\"\",@progbits",
+    };
+    put!(out, "\t.section\t", section.name(), ',', flags, '\n');
+}
+
+fn attributes(global: &Global, out: &mut String) {
+    let binding = match global.linkage {
+        Linkage::External => ".globl",
+        Linkage::Weak => ".weak",
+        Linkage::Internal | Linkage::Private => return,
+    };
+    put!(out, '\t', binding, '\t', global.name.spelt(), '\n');
+    match global.visibility {
+        Visibility::Default => {}
+        Visibility::Hidden => put!(out, "\t.hidden\t", global.name.spelt(), '\n'),
+        Visibility::Protected => put!(out, "\t.protected\t", global.name.spelt(), '\n'),
+    }
+}

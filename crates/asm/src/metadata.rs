@@ -1,0 +1,94 @@
+//! The note from which a runtime learns each kernel's arguments and needs.
+
+use gcnc_target::{Features, Os};
+use rmpv::Value;
+
+use crate::module::Global;
+use crate::{Argument, FunctionDefinition, FunctionKind, Kernel, Module};
+
+/// `None` where the operating system reads none.
+pub(crate) fn metadata(module: &Module) -> Option<Value> {
+    match module.target.os {
+        Os::AmdHsa => Some(hsa_metadata(module)),
+        Os::AmdPal => Some(crate::graphics::pal_metadata(module)),
+        Os::Mesa3d | Os::None => None,
+    }
+}
+
+/// A map in the order of its keys, which is how an assembler writes it.
+pub(crate) fn map<K: Ord + Into<Value>>(entries: impl IntoIterator<Item = (K, Value)>) -> Value {
+    let mut entries: Vec<_> = entries.into_iter().collect();
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    Value::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+}
+
+fn sparse_map<const N: usize>(entries: [(&str, Option<Value>); N]) -> Value {
+    map(entries.into_iter().filter_map(|(key, value)| Some((key, value?))))
+}
+
+fn some(value: impl Into<Value>) -> Option<Value> {
+    Some(value.into())
+}
+
+/// `None` if it would be empty.
+fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Option<Value> {
+    let items: Vec<_> = items.into_iter().map(Into::into).collect();
+    (!items.is_empty()).then_some(Value::Array(items))
+}
+
+fn hsa_metadata(module: &Module) -> Value {
+    let kernels = module.functions().filter_map(|(global, function)| match &function.kind {
+        FunctionKind::Kernel(description) => Some(kernel(global, function, description)),
+        _ => None,
+    });
+    sparse_map([
+        ("amdhsa.kernels", some(kernels.collect::<Vec<_>>())),
+        ("amdhsa.printf", list(module.printf_formats.iter().map(String::as_str))),
+        ("amdhsa.target", some(module.target.id())),
+        ("amdhsa.version", list([1, 2])),
+    ])
+}
+
+fn kernel(global: &Global, function: &FunctionDefinition, kernel: &Kernel) -> Value {
+    let (resources, target) = (&function.resources, &function.code.target);
+    sparse_map([
+        (".args", list(kernel.arguments.iter().map(argument))),
+        (".group_segment_fixed_size", some(resources.lds_bytes)),
+        (".kernarg_segment_align", some(kernel.kernarg_align.max(4))),
+        (".kernarg_segment_size", some(kernel.kernarg_bytes)),
+        (".language", kernel.language.map(|(name, _)| name.into())),
+        (".language_version", kernel.language.and_then(|(_, version)| list(version))),
+        (".max_flat_workgroup_size", some(kernel.max_workgroup_size)),
+        (".name", some(global.name.plain())),
+        (".private_segment_fixed_size", some(resources.scratch_bytes)),
+        (".reqd_workgroup_size", kernel.required_workgroup_size.and_then(list)),
+        (".sgpr_count", some(resources.sgprs_with_vcc())),
+        (".sgpr_spill_count", some(resources.sgpr_spills)),
+        (".symbol", some(global.name.descriptor())),
+        (".uniform_work_group_size", kernel.uniform_workgroup_size.then(|| 1.into())),
+        (".uses_dynamic_stack", some(resources.has_dynamic_stack)),
+        (".vgpr_count", some(resources.vgprs)),
+        (".vgpr_spill_count", some(resources.vgpr_spills)),
+        (".wavefront_size", some(target.wave.lanes())),
+        (".workgroup_processor_mode", target.has(Features::WGP_MODE).then(|| u8::from(!target.cu_mode).into())),
+        (".workgroup_size_hint", kernel.workgroup_size_hint.and_then(list)),
+    ])
+}
+
+fn argument(argument: &Argument) -> Value {
+    let flag = |is_set: bool| is_set.then_some(Value::Boolean(true));
+    sparse_map([
+        (".access", argument.access.map(Into::into)),
+        (".actual_access", argument.actual_access.map(Into::into)),
+        (".address_space", argument.address_space.map(Into::into)),
+        (".is_const", flag(argument.is_const)),
+        (".is_restrict", flag(argument.is_restrict)),
+        (".is_volatile", flag(argument.is_volatile)),
+        (".name", argument.name.as_deref().map(Into::into)),
+        (".offset", some(argument.offset)),
+        (".pointee_align", argument.pointee_align.map(Into::into)),
+        (".size", some(argument.size)),
+        (".type_name", argument.type_name.as_deref().map(Into::into)),
+        (".value_kind", some(argument.value_kind)),
+    ])
+}

@@ -1,0 +1,106 @@
+//! Symbol names, and how they are spelt so that an assembler reads them back as nothing but that name.
+
+use std::collections::HashSet;
+
+use gcnc_mir::Symbol;
+use gcnc_object::elf::SectionKind;
+
+use crate::{Error, FunctionKind, Linkage, Module};
+
+/// What follows `.L` in the labels that the printer makes up.
+const LABEL_STEMS: [&str; 3] = ["BB", "func_end", "unnamed"];
+/// The assembler's own symbols start with these.
+const RESERVED_PREFIXES: [&str; 4] = [".L", ".amdgcn.", ".option.", ".kernel."];
+
+#[derive(Debug)]
+pub(crate) struct Name {
+    plain: Box<str>,
+    /// In quotes, if it needs them.
+    quoted: Option<Box<str>>,
+}
+
+impl Name {
+    /// A local symbol whose name cannot be written gets another.
+    pub fn new(bytes: &[u8], linkage: Linkage, symbol: Symbol) -> Result<Name, Error> {
+        // In IR, this prefix asks for the rest of the name to be taken as it is.
+        let bytes = bytes.strip_prefix(b"\x01").unwrap_or(bytes);
+        let number = symbol.as_u32();
+        let plain = match (check(bytes), linkage) {
+            (Ok(name), Linkage::Private)
+                if !name.is_empty() && !LABEL_STEMS.iter().any(|stem| name.starts_with(stem)) =>
+            {
+                format!(".L{name}")
+            }
+            (_, Linkage::Private) | (Err(_), Linkage::Internal) => format!(".Lunnamed{number}"),
+            (Ok(""), _) => format!("__unnamed_{number}"),
+            (Ok(name), _) => name.to_owned(),
+            (Err(fault), _) => return Err(Error::BadName { name: String::from_utf8_lossy(bytes).into_owned(), fault }),
+        };
+        let quoted = needs_quotes(&plain).then(|| format!("\"{}\"", plain.replace('\\', "\\\\").replace('"', "\\\"")));
+        Ok(Name { plain: plain.into(), quoted: quoted.map(Into::into) })
+    }
+
+    pub fn plain(&self) -> &str {
+        &self.plain
+    }
+
+    pub fn spelt(&self) -> &str {
+        self.quoted.as_ref().unwrap_or(&self.plain)
+    }
+
+    /// Whether an assembler leaves it out of the symbol table.
+    pub fn is_temporary(&self) -> bool {
+        self.plain.starts_with(".L")
+    }
+
+    /// The name of a kernel's descriptor.
+    pub fn descriptor(&self) -> String {
+        format!("{}.kd", self.plain)
+    }
+}
+
+fn check(bytes: &[u8]) -> Result<&str, &'static str> {
+    let name = std::str::from_utf8(bytes).map_err(|_| "is not UTF-8")?;
+    if name.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) {
+        return Err("has a control character, which assembly cannot express");
+    }
+    let is_section = SectionKind::ALL.iter().any(|section| section.name() == name);
+    if name == "." || is_section || RESERVED_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+        return Err("is reserved by the assembler");
+    }
+    Ok(name)
+}
+
+/// In an operand, a bare `v0`, `s1x`, `vcc` or `abs` would be read as something else.
+fn needs_quotes(name: &str) -> bool {
+    const WORDS: [&str; 18] = [
+        "v", "s", "a", "acc", "ttmp", "off", "abs", "neg", "lit", "lit64", "sext", "max", "or", "tba", "tma", "pc",
+        "vccz", "execz",
+    ];
+    const STEMS: [&str; 9] =
+        ["src_", "tba_", "tma_", "xnack_mask", "lds_direct", "shared_", "private_", "pops_", "flat_scratch"];
+    let is_numbered =
+        |file: &&str| name.strip_prefix(file).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'))
+        || name.starts_with(|c: char| c.is_ascii_digit())
+        || name.starts_with('.') && !name.starts_with(".L")
+        || WORDS.contains(&name)
+        || WORDS[..5].iter().any(is_numbered)
+        || STEMS.iter().any(|stem| name.starts_with(stem))
+        || gcnc_target::RegRange::parse(name).is_some()
+}
+
+impl Module {
+    /// The IR's names are distinct, but those made from them need not be.
+    pub(crate) fn check_names(&self) -> Result<(), Error> {
+        let needed = self.needed_symbols();
+        let kernels = self.functions().filter(|(_, function)| matches!(function.kind, FunctionKind::Kernel(_)));
+        let descriptors: Vec<_> = kernels.map(|(global, _)| global.name.descriptor()).collect();
+        let own = self.globals.iter().filter(|(symbol, _)| needed[*symbol]).map(|(_, global)| global.name.plain());
+        let mut seen = HashSet::new();
+        match own.chain(descriptors.iter().map(String::as_str)).find(|name| !seen.insert(*name)) {
+            Some(name) => Err(Error::BadName { name: name.to_owned(), fault: "would belong to two symbols" }),
+            None => Ok(()),
+        }
+    }
+}

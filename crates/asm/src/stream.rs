@@ -1,0 +1,73 @@
+//! Machine code whose branches wait for their labels.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use gcnc_mir::SymbolRef;
+use gcnc_target::{Features, Target};
+
+use crate::Error;
+
+pub(crate) const S_NOP: u32 = 0xbf80_0000;
+pub(crate) const S_CODE_END: u32 = 0xbf9f_0000;
+
+/// The one distance that processors with `Features::BRANCH_OFFSET_3F_BUG` get wrong.
+const FAULTY_DISTANCE: i64 = 0x3f;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Label(u32);
+entity_impl!(Label);
+
+#[derive(Default)]
+pub(crate) struct Stream {
+    pub bytes: Vec<u8>,
+    /// The offsets of the literals that hold addresses.
+    pub references: Vec<(usize, SymbolRef)>,
+    labels: PrimaryMap<Label, usize>,
+    /// The offset just after each branch, in order.
+    branches: Vec<(usize, Label)>,
+}
+
+impl Stream {
+    pub fn new_label(&mut self) -> Label {
+        self.labels.push(0)
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        self.labels[label] = self.bytes.len();
+    }
+
+    /// Makes `label` the target of the last instruction.
+    pub fn branch_to(&mut self, label: Label) {
+        self.branches.push((self.bytes.len(), label));
+    }
+
+    /// Fills in the distance of every branch.
+    pub fn resolve(&mut self, target: &Target) -> Result<(), Error> {
+        while target.has(Features::BRANCH_OFFSET_3F_BUG) && self.pad_faulty_branches() {}
+        for &(end, label) in &self.branches {
+            let distance = i16::try_from(self.distance(end, label)).map_err(|_| Error::BranchOutOfRange)?;
+            self.bytes[end - 4..end - 2].copy_from_slice(&distance.to_le_bytes());
+        }
+        Ok(())
+    }
+
+    fn distance(&self, end: usize, label: Label) -> i64 {
+        (self.labels[label] as i64 - end as i64) / 4
+    }
+
+    /// Puts a no-op after each such branch, as LLVM's assembler does. That may make others faulty.
+    fn pad_faulty_branches(&mut self) -> bool {
+        let faulty = self.branches.iter().filter(|(end, label)| self.distance(*end, *label) == FAULTY_DISTANCE);
+        let places: Vec<_> = faulty.map(|(end, _)| *end).collect();
+        if places.is_empty() {
+            return false;
+        }
+        let ends = places.iter().copied().chain([self.bytes.len()]);
+        let runs: Vec<_> = [0].iter().chain(&places).zip(ends).map(|(start, end)| &self.bytes[*start..end]).collect();
+        self.bytes = runs.join(&S_NOP.to_le_bytes()[..]);
+        let shift = |offset: usize| 4 * places.partition_point(|place| *place <= offset);
+        self.labels.values_mut().for_each(|offset| *offset += shift(*offset));
+        self.branches.iter_mut().for_each(|(end, _)| *end += shift(*end - 4));
+        self.references.iter_mut().for_each(|(offset, _)| *offset += shift(*offset));
+        true
+    }
+}

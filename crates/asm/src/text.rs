@@ -1,0 +1,79 @@
+//! Appends words and numbers to a string, several times faster than `write!` does.
+
+/// Appends each of its arguments to a `String`.
+macro_rules! put {
+    ($out:expr, $($piece:expr),+ $(,)?) => {{
+        let out: &mut String = $out;
+        $($crate::text::Piece::append_to($piece, out);)+
+    }};
+}
+pub(crate) use put;
+
+pub(crate) trait Piece {
+    fn append_to(self, out: &mut String);
+}
+
+impl Piece for &str {
+    #[inline]
+    fn append_to(self, out: &mut String) {
+        out.push_str(self);
+    }
+}
+
+impl Piece for char {
+    #[inline]
+    fn append_to(self, out: &mut String) {
+        out.push(self);
+    }
+}
+
+/// A number with `0x` before it.
+pub(crate) struct Hex(pub u64);
+
+impl Piece for Hex {
+    fn append_to(self, out: &mut String) {
+        out.push_str("0x");
+        digits::<16>(self.0, out);
+    }
+}
+
+impl Piece for i64 {
+    fn append_to(self, out: &mut String) {
+        if self < 0 {
+            out.push('-');
+        }
+        digits::<10>(self.unsigned_abs(), out);
+    }
+}
+
+impl Piece for i32 {
+    fn append_to(self, out: &mut String) {
+        i64::from(self).append_to(out);
+    }
+}
+
+macro_rules! unsigned {
+    ($($ty:ty),+) => {$(
+        impl Piece for $ty {
+            #[inline]
+            fn append_to(self, out: &mut String) {
+                digits::<10>(self.into(), out);
+            }
+        }
+    )+};
+}
+unsigned!(u8, u16, u32, u64);
+
+fn digits<const RADIX: u64>(mut value: u64, out: &mut String) {
+    let mut buffer = [0; 20];
+    let mut start = buffer.len();
+    loop {
+        start -= 1;
+        buffer[start] = b"0123456789abcdef"[(value % RADIX) as usize];
+        value /= RADIX;
+        if value == 0 {
+            break;
+        }
+    }
+    buffer[start..].iter().for_each(|digit| out.push(char::from(*digit & 0x7f)));
+}

@@ -1,0 +1,260 @@
+//! Sections, symbols and relocations, and the two kinds of ELF file that hold them.
+
+mod loadable;
+mod relocatable;
+
+use std::ops::{Index, IndexMut};
+
+use gcnc_target::{Os, Target, Xnack};
+use object::elf;
+use object::write::elf::{FileHeader, SectionHeader, SinglePhaseWriter, Sym};
+
+#[derive(Debug, thiserror::Error)]
+pub enum LinkError {
+    #[error("`{0}` is not defined, and a code object cannot be linked to it; define it, or write an object file")]
+    Undefined(String),
+    #[error("a code object cannot hold the 32-bit address of `{0}`")]
+    NarrowAddress(String),
+    #[error("cannot write the ELF file: {0}")]
+    Elf(#[from] object::write::Error),
+}
+
+/// In the order of their addresses in a code object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SectionKind {
+    Note,
+    ReadOnly,
+    Text,
+    /// Constants that hold addresses.
+    Relocated,
+    Data,
+    Zeroed,
+    /// Register settings for Mesa, which are not loaded.
+    Config,
+}
+
+impl SectionKind {
+    pub const ALL: [SectionKind; 7] =
+        [Self::Note, Self::ReadOnly, Self::Text, Self::Relocated, Self::Data, Self::Zeroed, Self::Config];
+
+    pub fn name(self) -> &'static str {
+        [".note", ".rodata", ".text", ".data.rel.ro", ".data", ".bss", ".AMDGPU.config"][self as usize]
+    }
+
+    fn header(self) -> SectionHeader {
+        let (sh_type, sh_flags) = match self {
+            Self::Note => (elf::SHT_NOTE, elf::SHF_ALLOC),
+            Self::ReadOnly => (elf::SHT_PROGBITS, elf::SHF_ALLOC),
+            Self::Text => (elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
+            Self::Relocated | Self::Data => (elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_WRITE),
+            Self::Zeroed => (elf::SHT_NOBITS, elf::SHF_ALLOC | elf::SHF_WRITE),
+            Self::Config => (elf::SHT_PROGBITS, elf::SectionFlags(0)),
+        };
+        SectionHeader { sh_type, sh_flags, ..SectionHeader::default() }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Section {
+    pub bytes: Vec<u8>,
+    /// The size of `SectionKind::Zeroed`, which has no bytes.
+    pub zeroed: u64,
+    pub align_log2: u8,
+    pub relocations: Vec<Relocation>,
+}
+
+impl Section {
+    pub fn size(&self) -> u64 {
+        self.bytes.len() as u64 + self.zeroed
+    }
+}
+
+/// The index of a symbol in [`Object::symbols`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SymbolId(pub u32);
+
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    pub name: String,
+    pub place: Place,
+    pub size: u64,
+    pub kind: SymbolKind,
+    pub binding: Binding,
+    pub visibility: Visibility,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Undefined,
+    In(SectionKind, u64),
+    Lds { align_log2: u8 },
+}
+
+/// Numbered as in `st_info`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    Unknown = 0,
+    Variable = 1,
+    Function = 2,
+    /// A kernel that starts with an `amd_kernel_code_t`.
+    HeadedKernel = 10,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    /// Absent from the symbol table.
+    Omitted,
+    Local,
+    Global,
+    Weak,
+}
+
+/// Numbered as in `st_other`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Visibility {
+    #[default]
+    Default = 0,
+    Hidden = 2,
+    Protected = 3,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Relocation {
+    pub offset: u64,
+    pub kind: RelocationKind,
+    pub symbol: SymbolId,
+    pub addend: i64,
+}
+
+/// The `R_AMDGPU_*` types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RelocationKind {
+    Abs32Lo = 1,
+    Abs32Hi = 2,
+    Abs64 = 3,
+    Rel64 = 5,
+    Abs32 = 6,
+    GotPcRel32Lo = 8,
+    GotPcRel32Hi = 9,
+    Rel32Lo = 10,
+    Rel32Hi = 11,
+    Relative64 = 13,
+}
+
+#[derive(Debug)]
+pub struct Object {
+    target: Target,
+    code_object_version: u8,
+    sections: [Section; SectionKind::ALL.len()],
+    pub symbols: Vec<Symbol>,
+}
+
+impl Index<SectionKind> for Object {
+    type Output = Section;
+
+    fn index(&self, kind: SectionKind) -> &Section {
+        &self.sections[kind as usize]
+    }
+}
+
+impl IndexMut<SectionKind> for Object {
+    fn index_mut(&mut self, kind: SectionKind) -> &mut Section {
+        &mut self.sections[kind as usize]
+    }
+}
+
+const SHN_AMDGPU_LDS: elf::SymbolSection = elf::SymbolSection(0xff00);
+
+impl Object {
+    pub fn new(target: Target, code_object_version: u8) -> Object {
+        Object { target, code_object_version, sections: Default::default(), symbols: Vec::new() }
+    }
+
+    pub fn add_note(&mut self, owner: &str, kind: u32, contents: &[u8]) {
+        let section = &mut self[SectionKind::Note];
+        section.align_log2 = 2;
+        section
+            .bytes
+            .extend([owner.len() as u32 + 1, contents.len() as u32, kind].map(u32::to_le_bytes).as_flattened());
+        for (part, terminator) in [(owner.as_bytes(), 1), (contents, 0)] {
+            section.bytes.extend_from_slice(part);
+            section.bytes.resize((section.bytes.len() + terminator).next_multiple_of(4), 0);
+        }
+    }
+
+    /// The sections that go into the file. Their indices count from 1.
+    fn present_sections(&self) -> Vec<SectionKind> {
+        let mut present = SectionKind::ALL.map(|kind| kind == SectionKind::Text || self[kind].size() > 0);
+        for symbol in &self.symbols {
+            if let Place::In(kind, _) = symbol.place {
+                present[kind as usize] = true;
+            }
+        }
+        SectionKind::ALL.into_iter().filter(|kind| present[*kind as usize]).collect()
+    }
+
+    fn file_header(&self, e_type: elf::FileType) -> FileHeader {
+        let (os_abi, abi_version) = match self.target.os {
+            Os::AmdHsa => (64, self.code_object_version - 2),
+            Os::AmdPal => (65, 0),
+            Os::Mesa3d => (66, 0),
+            Os::None => (0, 0),
+        };
+        let xnack = match (self.target.xnack, self.target.os) {
+            (Xnack::Unsupported, _) => 0,
+            (Xnack::Off, Os::AmdHsa) => 0x200,
+            (Xnack::On, Os::AmdHsa) => 0x300,
+            (Xnack::Off, _) => 0,
+            (Xnack::Any | Xnack::On, _) => 0x100,
+        };
+        let e_flags = elf::FileFlags(u32::from(self.target.processor.elf_machine) | xnack);
+        FileHeader { os_abi: elf::OsAbi(os_abi), abi_version, e_type, e_machine: elf::EM_AMDGPU, e_entry: 0, e_flags }
+    }
+
+    /// Writes the symbols that are not omitted, local ones first. Returns each one's index, and the first global's,
+    /// which comes in as the number of symbols written before.
+    fn write_symbols<'a>(
+        &'a self,
+        writer: &mut SinglePhaseWriter<'a>,
+        present: &[SectionKind],
+        address: impl Fn(SectionKind) -> u64,
+        mut first_global: u32,
+    ) -> (Vec<u32>, u32) {
+        let mut indices = vec![0; self.symbols.len()];
+        for local in [true, false] {
+            for (symbol, index) in self.symbols.iter().zip(&mut indices) {
+                if symbol.binding != Binding::Omitted && (symbol.binding == Binding::Local) == local {
+                    let name = writer.add_string(symbol.name.as_bytes());
+                    let st_name = writer.string_offset(Some(name));
+                    *index = writer.write_symbol(&Sym { st_name, ..symbol.entry(present, &address) }).0;
+                    first_global += u32::from(local);
+                }
+            }
+        }
+        (indices, first_global)
+    }
+}
+
+impl Symbol {
+    fn entry(&self, present: &[SectionKind], address: impl Fn(SectionKind) -> u64) -> Sym {
+        let (section, st_shndx, st_value) = match self.place {
+            Place::Undefined => (None, elf::SHN_UNDEF, 0),
+            Place::In(kind, offset) => {
+                (Some(section_index(present, kind)), elf::SHN_UNDEF, address(kind).wrapping_add(offset))
+            }
+            Place::Lds { align_log2 } => (None, SHN_AMDGPU_LDS, 1 << align_log2),
+        };
+        let binding = match self.binding {
+            Binding::Omitted | Binding::Local => elf::STB_LOCAL,
+            Binding::Global => elf::STB_GLOBAL,
+            Binding::Weak => elf::STB_WEAK,
+        };
+        let st_info = elf::SymbolInfo::new(binding, elf::SymbolType(self.kind as u8));
+        let st_other = elf::SymbolOther(self.visibility as u8);
+        Sym { section, st_name: 0, st_info, st_other, st_shndx, st_value, st_size: self.size }
+    }
+}
+
+fn section_index(present: &[SectionKind], kind: SectionKind) -> u32 {
+    1 + present.iter().take_while(|earlier| **earlier != kind).count() as u32
+}
