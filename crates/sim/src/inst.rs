@@ -1,13 +1,15 @@
 //! A decoded instruction, with what the checks and the executor would otherwise work out at every step.
 
 use gcnc_target::{
-    Effects, Format, Issue, MachineInst, Opcode, OpcodeInfo, Operand, Reg, RegRange, Role, Target, Unit, ValueType,
+    Effects, Format, Issue, MachineInst, Opcode, OpcodeInfo, Operand, OperandInfo, Reg, RegRange, Role, Target, Unit,
+    ValueType,
 };
 use smallvec::SmallVec;
 
 use crate::execute::Action;
 use crate::fault::Checked;
 use crate::hazards::{self, Findings};
+use crate::registers::{Half, has_bit};
 use crate::regset::RegSet;
 use crate::timing::Cost;
 
@@ -53,7 +55,9 @@ impl Inst {
         };
         hazards::check_operands(&main, second.as_ref(), target)?;
         let parts = || [&main].into_iter().chain(&second);
-        let named_inputs = || parts().flat_map(|part| registers(&part.uses));
+        // A `d16` load does not read the half that it keeps.
+        let unread = main.opcode.info().use_index(Role::Old).filter(|_| main.opcode.info().has(Effects::LOAD));
+        let named_inputs = || parts().flat_map(|part| registers(&part.uses[..unread.unwrap_or(part.uses.len())]));
         let named_outputs = || parts().flat_map(|part| registers(&part.defs));
         let implicit_inputs = parts().flat_map(|part| target.implicit_reads(part.opcode).ranges(target.wave));
         let implicit_outputs = parts().flat_map(|part| part.opcode.info().writes.ranges(target.wave));
@@ -89,6 +93,25 @@ impl Inst {
 
     pub fn registers_of(&self, role: Role) -> RegSet {
         self.main.operand(role).into()
+    }
+
+    /// The half of its register that a VALU instruction with a 16-bit result writes.
+    pub fn written_half(&self) -> Option<Half> {
+        self.info.defs.first().filter(|def| def.ty.is_16_bit()).map(|_| self.selected_half(3))
+    }
+
+    /// The registers of which a VALU instruction reads `half`.
+    pub fn reads_of(&self, half: Half) -> RegSet {
+        let reads_half = |(index, described): &(usize, &OperandInfo)| {
+            let index = if described.role == Role::Old { 3 } else { *index };
+            !described.ty.is_16_bit() || self.selected_half(index) == half
+        };
+        let sources = self.info.uses.iter().enumerate().filter(reads_half).map(|(index, _)| self.main.uses[index]);
+        sources.chain(self.second.iter().flat_map(|(second, _)| second.uses.iter().copied())).collect()
+    }
+
+    fn selected_half(&self, bit: usize) -> Half {
+        if has_bit(self.main.modifiers.op_sel, bit) { Half::High } else { Half::Low }
     }
 
     pub fn is_valu(&self) -> bool {

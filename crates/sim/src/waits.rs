@@ -153,7 +153,8 @@ impl Pending {
 
     fn issue(&mut self, inst: &Inst, done_at: u64) {
         let (writes, class) = (inst.named_writes, self.load_class(inst));
-        let result = || Operation { writes, class, half: inst.action.half(), offset: inst.offset, ..Operation::default() };
+        let result =
+            || Operation { writes, class, half: inst.action.half(), offset: inst.offset, ..Operation::default() };
         let source = |late_reads| Operation { writes: RegSet::EMPTY, late_reads, ..result() };
         match inst.info.format {
             Format::Smem if inst.main.defs.is_empty() => {}

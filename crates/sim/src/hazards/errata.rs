@@ -86,12 +86,13 @@ pub fn errata(inst: &Inst, target: &Target) -> Findings {
         target.has(Features::BRANCH_OFFSET_3F_BUG) && info.has(Effects::BRANCH) && inst.simm16() == 0x3f,
         "a branch over exactly 0x3f dwords goes astray",
     );
-    findings.fault_if(
-        target.has(Features::MAD_64_OVERLAP_BUG)
-            && matches!(inst.opcode, Opcode::VMadU64U32 | Opcode::VMadI64I32)
-            && inst.writes.vectors().meets(inst.reads),
-        "the result of a 64-bit multiply-add overlaps a source",
-    );
+    if target.has(Features::MAD_64_OVERLAP_BUG) && matches!(inst.opcode, Opcode::VMadU64U32 | Opcode::VMadI64I32) {
+        let rule = "the result of a 64-bit multiply-add overlaps a source";
+        // LLVM lets it overlap the high word of the addend where that is undefined.
+        let low_words: RegSet = inst.main.uses.iter().filter_map(|source| Some(source.reg()?.first)).collect();
+        findings.fault_if(inst.writes.vectors().meets(low_words), rule);
+        findings.warn_if(inst.writes.vectors().meets(inst.reads), rule);
+    }
     findings.fault_if(
         target.has(Features::NEGATIVE_UNALIGNED_SCRATCH_OFFSET_BUG)
             && info.format == Format::Scratch

@@ -6,6 +6,7 @@ use gcnc_target::{Control, Effects, Features, Opcode, Role, Target, Unit, WaveSi
 
 use super::{Findings, drains};
 use crate::inst::Inst;
+use crate::registers::Half;
 use crate::regset::RegSet;
 use crate::waits::Pending;
 
@@ -32,8 +33,17 @@ pub struct State {
 struct Valu {
     reads: RegSet,
     writes: RegSet,
+    half: Option<Half>,
     transcendental: bool,
     follows_exec_write: bool,
+}
+
+impl Valu {
+    /// Whether `inst` reads its result from one of `registers`.
+    #[inline]
+    fn feeds(&self, inst: &Inst, registers: RegSet) -> bool {
+        self.writes.meets(registers) && self.half.is_none_or(|half| inst.reads_of(half).meets(self.writes))
+    }
 }
 
 impl State {
@@ -41,13 +51,12 @@ impl State {
     pub fn step(&mut self, inst: &Inst, pending: &Pending, target: &Target, findings: &mut Findings) {
         let wave64 = target.wave == WaveSize::Wave64;
         if inst.is_valu() {
-            let sources = inst.reads.vectors();
             findings.fault_if(
-                target.has(Features::TRANS_USE_HAZARD) && self.reads_fresh_transcendental(sources),
+                target.has(Features::TRANS_USE_HAZARD) && self.reads_fresh_transcendental(inst),
                 "the VALU reads a transcendental's result too soon, with no wait on va_vdst",
             );
             findings.fault_if(
-                wave64 && target.has(Features::PARTIAL_FORWARDING_HAZARD) && self.forwards_across_exec_write(sources),
+                wave64 && target.has(Features::PARTIAL_FORWARDING_HAZARD) && self.forwards_across_exec_write(inst),
                 "the VALU reads fresh results from both sides of an EXEC write, with no wait on va_vdst",
             );
             self.matrix_then_matrix(inst, target, findings);
@@ -69,7 +78,8 @@ impl State {
             self.valus.truncate(VALU_HISTORY - 1);
             self.valus.push_front(Valu {
                 reads: inst.reads,
-                writes: inst.writes,
+                writes: inst.writes.vectors(),
+                half: inst.written_half(),
                 transcendental: inst.info.has(Effects::TRANSCENDENTAL),
                 follows_exec_write: std::mem::take(&mut self.exec_written),
             });
@@ -80,16 +90,16 @@ impl State {
         }
     }
 
-    fn reads_fresh_transcendental(&self, sources: RegSet) -> bool {
-        self.valus.iter().take(6).filter(|valu| valu.transcendental).take(2).any(|valu| valu.writes.meets(sources))
+    fn reads_fresh_transcendental(&self, inst: &Inst) -> bool {
+        self.valus.iter().take(6).filter(|valu| valu.transcendental).take(2).any(|valu| valu.feeds(inst, inst.reads))
     }
 
-    fn forwards_across_exec_write(&self, sources: RegSet) -> bool {
-        let Some(later) = self.valus.iter().take(5).position(|valu| valu.writes.meets(sources)) else { return false };
-        let mut unseen = sources;
+    fn forwards_across_exec_write(&self, inst: &Inst) -> bool {
+        let Some(later) = self.valus.iter().take(5).position(|valu| valu.feeds(inst, inst.reads)) else { return false };
+        let mut unseen = inst.reads;
         let mut crossed = false;
         self.valus.iter().skip(later).take(4).any(|valu| {
-            let is_earlier = crossed && valu.writes.meets(unseen);
+            let is_earlier = crossed && valu.feeds(inst, unseen);
             unseen -= valu.writes;
             crossed |= valu.follows_exec_write;
             is_earlier

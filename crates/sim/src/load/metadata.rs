@@ -36,7 +36,8 @@ pub fn kernels(elf: &Elf, image: &Image, symbols: &Symbols) -> Result<Vec<Kernel
         while let Some(note) = notes.next()? {
             if note.name() == b"AMDGPU" && note.n_type(LittleEndian).0 == NT_AMDGPU_METADATA {
                 let root = rmpv::decode::read_value_with_max_depth(&mut note.desc(), MAX_NESTING).map_err(damaged)?;
-                for entry in list(&root["amdhsa.kernels"]) {
+                // A kernel with no name cannot be launched.
+                for entry in list(&root["amdhsa.kernels"]).iter().filter(|entry| entry[".name"].as_str() != Some("")) {
                     kernels.push(kernel(entry, image, symbols)?);
                 }
             }
@@ -52,20 +53,22 @@ fn kernel(entry: &Value, image: &Image, symbols: &Symbols) -> Result<Kernel, Err
         .filter(|offset| offset.is_multiple_of(64))
         .and_then(|&offset| Some(Descriptor::parse(image.bytes.get(offset as usize..)?.first_chunk()?, offset)))
         .ok_or_else(|| damaged(format_args!("the kernel descriptor {symbol:?} is missing or misaligned")))?;
-    let kernarg_bytes = size(entry, ".kernarg_segment_size")?;
+
     let parameter = |argument: &Value| {
         let (offset, size) = (size(argument, ".offset")?, size(argument, ".size")?);
-        if offset + size > kernarg_bytes {
-            return Err(damaged("an argument lies outside the argument segment"));
-        }
+
         Ok(Parameter { offset, size, kind: text(argument, ".value_kind")?.to_owned() })
     };
+    let parameters: Vec<_> = list(&entry[".args"]).iter().map(parameter).collect::<Result<_, Error>>()?;
+    // LLVM lists hidden arguments beyond the segment if an attribute shortens it.
+    let ends = parameters.iter().map(|parameter| parameter.offset + parameter.size);
+    let kernarg_bytes = ends.fold(size(entry, ".kernarg_segment_size")?, usize::max);
     let required_group_size = entry[".reqd_workgroup_size"].as_array();
     Ok(Kernel {
         name: text(entry, ".name")?.to_owned(),
         descriptor,
         kernarg_bytes,
-        parameters: list(&entry[".args"]).iter().map(parameter).collect::<Result<_, _>>()?,
+        parameters,
         max_group_items: entry[".max_flat_workgroup_size"].as_u64().unwrap_or(u64::MAX),
         required_group_size: required_group_size.map(|sizes| sizes.iter().filter_map(Value::as_u64).collect()),
     })
