@@ -1,0 +1,109 @@
+//! PHIs and terminators.
+
+use cranelift_entity::SecondaryMap;
+use gcnc_graph::Groups;
+use gcnc_mir::{Bank, Block, Inst, Op, Operand, Operands, Pseudo, RegClass, RegFlags};
+use gcnc_target::{Opcode, Reg};
+
+use super::Emitter;
+use crate::graph::{Graph, Kind, Node, PhiId, Terminator, Ty, Usage};
+
+/// The inputs of the PHIs, which are known only once their predecessors are emitted.
+pub(super) struct PhiInputs {
+    /// For each block, the PHIs that it feeds and with what.
+    outgoing: Groups<Block, (Node, Node)>,
+    operands: SecondaryMap<PhiId, Operands>,
+}
+
+impl PhiInputs {
+    pub fn new(g: &Graph, usage: &Usage) -> Self {
+        let phis = g.layout.iter().flat_map(|&block| needed_phis(g, usage, block));
+        let edges: Vec<_> =
+            phis.flat_map(|(phi, id)| g.phis[id].iter().map(move |&(from, input)| (from, (phi, input)))).collect();
+        Self { outgoing: Groups::new(g.blocks.len(), &edges), operands: SecondaryMap::new() }
+    }
+}
+
+fn needed_phis<'g>(g: &'g Graph, usage: &'g Usage, block: Block) -> impl Iterator<Item = (Node, PhiId)> + 'g {
+    g.blocks[block].phis.iter().filter_map(|&phi| match g[phi].kind {
+        Kind::Phi(id) if usage.reads(phi) > 0 => Some((phi, id)),
+        _ => None,
+    })
+}
+
+impl Emitter<'_> {
+    fn class_of(&self, node: Node) -> RegClass {
+        let bank = if self.g.ty(node) == Ty::Mask { Bank::Scalar } else { self.g[node].bank };
+        RegClass { bank, dwords: self.g.dwords(node) }
+    }
+
+    pub fn open_phis(&mut self) {
+        for (phi, _) in needed_phis(self.g, self.usage, self.block) {
+            let reg = self.new_reg(self.class_of(phi));
+            self.origin = self.g[phi].origin;
+            self.define(phi, &reg.into());
+            self.push(Inst::new(Pseudo::Phi, [reg.def().into()]));
+        }
+    }
+
+    /// An input that is not in the PHI's bank is copied here, where exactly the lanes that take the edge are active.
+    fn feed_phis(&mut self) {
+        for index in 0..self.phis.outgoing[self.block].len() {
+            let (phi, input) = self.phis.outgoing[self.block][index];
+            let (Kind::Phi(id), class, value) = (self.g[phi].kind, self.class_of(phi), self.value(input)) else {
+                continue;
+            };
+            let operand = match value.as_reg().filter(|&reg| self.f.bank(reg) == class.bank) {
+                Some(reg) => reg.into(),
+                None if value.is_undef() => Operand::Undef { dwords: class.dwords },
+                None => self.copy(&value, class.bank).into(),
+            };
+            self.phis.operands[id].extend([operand, self.block.into()]);
+        }
+    }
+
+    pub fn close_block(&mut self, terminator: Terminator) {
+        self.feed_phis();
+        let mask = terminator.operand().filter(|_| !matches!(terminator, Terminator::Branch { .. }));
+        let mask = mask.map(|mask| Operand::from(self.in_bank(&self.value(mask), Bank::Scalar)));
+        let saving = |saved: Node, emitter: &mut Self| match emitter.usage.reads(saved) {
+            0 => emitter.new_reg(emitter.f.mask_class()).def().into(),
+            _ => Operand::from(emitter.in_bank(&emitter.value(saved), Bank::Scalar).def()),
+        };
+        let (conditional, last) = match terminator {
+            Terminator::Exit => return,
+            Terminator::Jump(to) => (None, to),
+            Terminator::Branch { condition, taken, otherwise } => (Some(self.branch_on(condition, taken)), otherwise),
+            Terminator::If { saved, then, join, .. } | Terminator::Else { saved, then, join, .. } => {
+                let op = if matches!(terminator, Terminator::If { .. }) { Pseudo::If } else { Pseudo::Else };
+                (Some(Inst::new(op, [saving(saved, self)].into_iter().chain(mask).chain([join.into()]))), then)
+            }
+            Terminator::Loop { header, exit, .. } => {
+                (Some(Inst::new(Pseudo::Loop, mask.into_iter().chain([header.into()]))), exit)
+            }
+        };
+        let branches = conditional.into_iter().chain([Inst::new(Opcode::SBranch, [last.into()])]);
+        self.closing[self.block].extend(branches.map(|inst| Inst { origin: self.origin, ..inst }));
+        self.f.blocks[self.block].successors = terminator.successors();
+    }
+
+    /// Copies that are hoisted in front of the branch later leave SCC alone.
+    fn branch_on(&mut self, condition: Node, taken: Block) -> Inst {
+        if self.exec.is_exact(condition) {
+            let mask = self.fixed(&self.value(condition), Reg::VCC_LO).with(RegFlags::IMPLICIT);
+            return Inst::new(Opcode::SCbranchVccnz, [taken.into(), mask.into()]);
+        }
+        Inst::new(if self.set_scc(condition) { Opcode::SCbranchScc1 } else { Opcode::SCbranchScc0 }, [taken.into()])
+    }
+
+    pub fn finish_blocks(&mut self) {
+        for &block in &self.g.layout {
+            let insts = &mut self.f.blocks[block].insts;
+            for (inst, (_, id)) in insts.iter_mut().zip(needed_phis(self.g, self.usage, block)) {
+                debug_assert_eq!(inst.op, Op::Pseudo(Pseudo::Phi));
+                inst.operands.append(&mut self.phis.operands[id]);
+            }
+            insts.append(&mut self.closing[block]);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Building one instruction from values, with whatever moves its operand rules call for.
+
+use cranelift_entity::EntityRef;
+use gcnc_mir::{Bank, Inst, Operand, Operands, RegClass, Register};
+use gcnc_target::{Control, Format, Modifiers, Opcode, OperandInfo, Source, ValueType, Violation};
+use smallvec::SmallVec;
+
+use super::Emitter;
+use super::value::Value;
+use crate::graph::Node;
+
+impl Emitter<'_> {
+    /// The first result of `opcode` on `sources`.
+    pub fn op<const N: usize>(&mut self, opcode: Opcode, sources: [Value; N]) -> Value {
+        self.op_with(opcode, &sources, Modifiers::default()).0
+    }
+
+    /// As [`Emitter::op`], on nodes as they stand.
+    pub fn op_on<const N: usize>(&mut self, opcode: Opcode, nodes: [Node; N]) -> Value {
+        self.op(opcode, nodes.map(|node| self.value(node)))
+    }
+
+    /// The first result and the last, which is the carry if there is one. Without a result, both are empty.
+    pub fn op_with(&mut self, opcode: Opcode, sources: &[Value], mods: Modifiers) -> (Value, Value) {
+        let mut sources: SmallVec<[&Value; 4]> = sources.iter().collect();
+        let (opcode, mods) = self.commute(opcode, &mut sources, mods);
+        let info = opcode.info();
+        let mut uses: Operands =
+            sources.iter().zip(info.uses).map(|(value, operand)| self.as_operand(value, operand)).collect();
+        self.legalize(opcode, &mods, &mut uses, |index| Some(sources[index]));
+
+        let mut operands = Operands::new();
+        for def in info.defs {
+            let bank =
+                if def.class.allows_vgpr() && def.ty != ValueType::LaneMask { Bank::Vector } else { Bank::Scalar };
+            let dwords = def.dwords(self.target.wave).expect("an ALU result has a fixed width");
+            operands.push(self.new_reg(RegClass { bank, dwords }).def().into());
+        }
+        let result =
+            |operand: Option<&Operand>| operand.and_then(Operand::reg).map_or(Value(SmallVec::new()), Value::from);
+        let results = (result(operands.first()), result(operands.last()));
+        operands.extend(uses);
+        self.push(Inst { operands, mods, ..Inst::new(opcode, []) });
+        results
+    }
+
+    /// Puts a VGPR second, where the short encodings need it.
+    fn commute(&self, opcode: Opcode, sources: &mut [&Value], mut mods: Modifiers) -> (Opcode, Modifiers) {
+        let info = opcode.info();
+        let helps = || self.bank_of(sources[0]) == Bank::Vector && self.bank_of(sources[1]) == Bank::Scalar;
+        let applies = info.format == Format::Valu && mods.control == Control::None;
+        let Some(commuted) = info.commuted.filter(|&commuted| applies && self.target.supports(commuted) && helps())
+        else {
+            return (opcode, mods);
+        };
+        sources.swap(0, 1);
+        for bits in [&mut mods.neg, &mut mods.abs, &mut mods.op_sel] {
+            *bits = *bits & !3 | (*bits & 1) << 1 | *bits >> 1 & 1;
+        }
+        (commuted, mods)
+    }
+
+    /// `value` as an operand, with no move that the instruction could do without.
+    pub fn as_operand(&mut self, value: &Value, operand: &OperandInfo) -> Operand {
+        let class = operand.class;
+        match value.as_const() {
+            Some(bits) if class.allows_constant() => {
+                let ty = if value.dwords() == 1 && operand.ty.bits() > 32 { ValueType::B32 } else { operand.ty };
+                Operand::Imm(if value.dwords() == 2 { bits as i64 } else { ty.sign_extend(bits as i64) })
+            }
+            _ if !class.allows_vgpr() || operand.ty == ValueType::LaneMask => self.in_bank(value, Bank::Scalar).into(),
+            _ if !class.allows_sgpr() => self.in_bank(value, Bank::Vector).into(),
+            _ => self.in_bank(value, self.bank_of(value)).into(),
+        }
+    }
+
+    /// Moves values to registers until the instruction can be encoded. `value_of` says which uses may move.
+    pub fn legalize<'v>(
+        &mut self,
+        opcode: Opcode,
+        mods: &Modifiers,
+        uses: &mut [Operand],
+        value_of: impl Fn(usize) -> Option<&'v Value>,
+    ) {
+        loop {
+            let sources: SmallVec<[Source; 6]> = uses.iter().map(|operand| self.source(operand)).collect();
+            let Err(illegal) = self.target.check_uses(opcode, &sources, mods) else { return };
+            let (operand, value) = (opcode.info().use_info(illegal.index), value_of(illegal.index));
+            let moved = operand.zip(value).map(|(operand, value)| match illegal.violation {
+                Violation::NeedsVgpr | Violation::ConstantBus if operand.class.allows_vgpr() => {
+                    self.in_bank(value, Bank::Vector)
+                }
+                _ => self.in_bank(value, if operand.class.allows_sgpr() { Bank::Scalar } else { Bank::Vector }),
+            });
+            match moved.map(Operand::from).filter(|moved| *moved != uses[illegal.index]) {
+                Some(moved) => uses[illegal.index] = moved,
+                None => panic!("{} cannot be made legal: {illegal}", opcode.name()),
+            }
+        }
+    }
+
+    fn source(&self, operand: &Operand) -> Source {
+        match *operand {
+            Operand::Reg(reg) => match reg.register {
+                Register::Physical(first) => Source::physical(first),
+                Register::Virtual { .. } if self.f.bank(reg) == Bank::Vector => Source::Vgpr,
+                Register::Virtual { vreg, offset } => Source::Scalar((vreg.index() as u32) << 8 | u32::from(offset)),
+            },
+            Operand::Imm(value) => Source::Const(value),
+            Operand::Off => Source::Off,
+            Operand::Block(_) | Operand::Symbol(_) | Operand::Undef { .. } => Source::Unresolved,
+        }
+    }
+
+    /// Whether a three-operand instruction can read these words without a move.
+    pub fn fits_constant_bus(&self, nodes: &[Node]) -> bool {
+        let is_inline = |node: Node| {
+            self.g.as_const(node).is_some_and(|bits| self.target.is_inline_constant(bits as i64, ValueType::B32))
+        };
+        let (mut scalars, mut literals) = (0, 0);
+        for (index, &node) in nodes.iter().enumerate() {
+            if self.g.is_scalar(node) && !is_inline(node) && !nodes[..index].contains(&node) {
+                scalars += 1;
+                literals += u8::from(self.g.as_const(node).is_some());
+            }
+        }
+        scalars <= self.target.processor.constant_bus_limit
+            && literals <= u8::from(self.target.has(gcnc_target::Features::VOP3_LITERAL))
+    }
+}

@@ -1,0 +1,232 @@
+//! Division and square root, as accurate as the IR asks.
+//!
+//! The hardware's reciprocal and root are within 1 ulp for `float`, but treat denormals as zero. Correct rounding
+//! refines them with fused residuals, on operands scaled so that no residual underflows.
+
+use gcnc_ir::Flags;
+use gcnc_target::Opcode::{self, *};
+use gcnc_target::{Features, Modifiers, Reg};
+
+use super::FloatOps;
+use super::classify::{POSITIVE_INFINITY, ZERO};
+use crate::graph::{Effect, Float, FloatCond, Input, IntCond, Kind, Machine, Node, Output};
+
+/// The two bits of the mode register that keep `float` denormals, as `s_setreg` names them.
+const F32_DENORMAL_FIELD: u16 = 1 | 4 << 6 | 1 << 11;
+
+impl FloatOps<'_> {
+    pub(super) fn divide(&mut self, a: Node, b: Node) -> Node {
+        if let Some(inverse) = self.usable_inverse(b) {
+            return self.scale(a, inverse);
+        }
+        let approximate = self.flags.contains(Flags::AFN);
+        match self.float {
+            Float::F64 if approximate => self.divide_by_refined_reciprocal(a, b),
+            Float::F64 => self.divide_exactly(a, b),
+            Float::F32 if approximate => self.times_reciprocal(a, b),
+            Float::F32 if self.ulps >= 1.0 && (self.is_unit(a) || self.flags.contains(Flags::ARCP)) => {
+                let reciprocal = if self.flushes() { self.reciprocal(b) } else { self.reciprocal_of_any(b) };
+                self.times(a, reciprocal)
+            }
+            Float::F32 if self.ulps >= 2.5 => self.divide_fractions(a, b),
+            Float::F32 => self.divide_exactly(a, b),
+            _ if approximate || self.flags.contains(Flags::ARCP) => self.times_reciprocal(a, b),
+            _ => self.divide_halves(a, b),
+        }
+    }
+
+    /// The reciprocal of a constant, if multiplying by it is exact or allowed.
+    fn usable_inverse(&self, divisor: Node) -> Option<f64> {
+        let divisor = self.g.as_float(self.float, divisor)?;
+        let largest = 2f64.powi(self.float.pick(14, 126, 1022));
+        let is_power_of_two = divisor.to_bits() << 12 == 0;
+        ((largest.recip()..=largest).contains(&divisor.abs()) && (is_power_of_two || self.flags.contains(Flags::ARCP)))
+            .then(|| divisor.recip())
+    }
+
+    fn is_unit(&self, value: Node) -> bool {
+        self.g.as_float(self.float, value).is_some_and(|value| value.abs() == 1.0)
+    }
+
+    fn times(&mut self, a: Node, b: Node) -> Node {
+        match self.g.as_float(self.float, a) {
+            Some(1.0) => b,
+            Some(-1.0) => self.neg(b),
+            _ => self.mul(a, b),
+        }
+    }
+
+    fn reciprocal(&mut self, value: Node) -> Node {
+        let root = self.float.pick(VSqrtF16, VSqrtF32, VSqrtF64);
+        if self.g[value].kind == Kind::Alu(root) && self.flags.contains(Flags::CONTRACT) {
+            return self.g.alu(self.float.pick(VRsqF16, VRsqF32, VRsqF64), &[self.g.args(value)[0]]);
+        }
+        self.g.alu(self.float.pick(VRcpF16, VRcpF32, VRcpF64), &[value])
+    }
+
+    fn times_reciprocal(&mut self, a: Node, b: Node) -> Node {
+        let reciprocal = self.reciprocal(b);
+        self.times(a, reciprocal)
+    }
+
+    /// Within 1 ulp, denormals included.
+    fn reciprocal_of_any(&mut self, value: Node) -> Node {
+        let (fraction, exponent) = self.frexp(value);
+        let (reciprocal, exponent) = (self.reciprocal(fraction), self.g.negate(exponent));
+        self.ldexp(reciprocal, exponent)
+    }
+
+    /// Within 2.5 ulp.
+    fn divide_fractions(&mut self, a: Node, b: Node) -> Node {
+        if self.flushes() {
+            // The reciprocal of a huge divisor would be flushed, so both are scaled down.
+            let size = self.g.fabs(self.float, b);
+            let is_huge = self.compare(FloatCond::GREATER, size, 2f64.powi(96));
+            let factor = self.choose(is_huge, 2f64.powi(-32), 1.0);
+            let divisor = self.mul(b, factor);
+            let quotient = self.times_reciprocal(a, divisor);
+            return FloatOps::strict(self.g, self.float).mul(quotient, factor);
+        }
+        let ((a, a_exponent), (b, b_exponent)) = (self.frexp(a), self.frexp(b));
+        let (quotient, exponent) = (self.times_reciprocal(a, b), self.g.sub(a_exponent, b_exponent));
+        self.ldexp(quotient, exponent)
+    }
+
+    /// One correction makes the `float` quotient exact whenever it is a tie between two halves.
+    fn divide_halves(&mut self, a: Node, b: Node) -> Node {
+        let (wide_a, wide_b) = (self.g.alu(VCvtF32F16, &[a]), self.g.alu(VCvtF32F16, &[b]));
+        let mut wide = FloatOps::strict(self.g, Float::F32);
+        let reciprocal = wide.reciprocal(wide_b);
+        let estimate = wide.times(wide_a, reciprocal);
+        let error = wide.residual(wide_b, estimate, wide_a);
+        let quotient = wide.fma(error, reciprocal, estimate);
+        let quotient = self.g.alu(VCvtF16F32, &[quotient]);
+        self.g.alu(VDivFixupF16, &[quotient, b, a])
+    }
+
+    fn divide_by_refined_reciprocal(&mut self, a: Node, b: Node) -> Node {
+        let (mut reciprocal, one) = (self.g.alu(VRcpF64, &[b]), self.constant(1.0));
+        for _ in 0..2 {
+            let error = self.residual(b, reciprocal, one);
+            reciprocal = self.fma(error, reciprocal, reciprocal);
+        }
+        let estimate = self.times(a, reciprocal);
+        let error = self.residual(b, estimate, a);
+        self.fma(error, reciprocal, estimate)
+    }
+
+    /// The sequence that `v_div_scale`, `v_div_fmas` and `v_div_fixup` are made for.
+    fn divide_exactly(&mut self, a: Node, b: Node) -> Node {
+        let (is_double, dwords, one) = (self.float == Float::F64, self.g.dwords(a), self.constant(1.0));
+        let [scale, finish, fix, multiply, fuse] = match is_double {
+            true => [VDivScaleF64, VDivFmasF64, VDivFixupF64, VMulF64, VFmaF64],
+            false => [VDivScaleF32, VDivFmasF32, VDivFixupF32, VMulF32, VFmaF32],
+        };
+        let [divisor, dividend] = [b, a].map(|scaled| {
+            self.g
+                .emit(Machine::new(scale).output(Output::vector(dwords)).output(Output::mask()).inputs([scaled, b, a]))
+        });
+        let mut needs_rescaling = self.g.output(dividend, 1);
+        if is_double && self.g.target.has(Features::DIV_SCALE_FLAG_BUG) {
+            let [kept_a, kept_b] = [(a, dividend), (b, divisor)].map(|(plain, scaled)| {
+                let (plain, scaled) = (self.g.high(plain), self.g.high(scaled));
+                self.g.compare(IntCond::Eq, plain, scaled)
+            });
+            needs_rescaling = self.g.xor(kept_a, kept_b);
+        }
+        let (mut reciprocal, minus_divisor) =
+            (self.g.alu(self.float.pick(VRcpF16, VRcpF32, VRcpF64), &[divisor]), self.neg(divisor));
+
+        // The residuals may be denormal. These nodes read the arguments of the scaling, so none is shared or moved.
+        let changes_mode = !is_double && self.flushes();
+        if changes_mode {
+            self.keep_denormals(true);
+        }
+        let mut step = |opcode: Opcode, args: &[Node]| self.g.append(Kind::Alu(opcode), self.g.ty(a), args);
+        for _ in 0..self.float.pick(1, 1, 2) {
+            let error = step(fuse, &[minus_divisor, reciprocal, one]);
+            reciprocal = step(fuse, &[error, reciprocal, reciprocal]);
+        }
+        let mut quotient = step(multiply, &[dividend, reciprocal]);
+        let mut error = step(fuse, &[minus_divisor, quotient, dividend]);
+        if !is_double {
+            quotient = step(fuse, &[error, reciprocal, quotient]);
+            error = step(fuse, &[minus_divisor, quotient, dividend]);
+        }
+        if changes_mode {
+            self.keep_denormals(false);
+        }
+
+        let finish = Machine::new(finish).output(Output::vector(dwords)).inputs([error, reciprocal, quotient]);
+        let quotient = self.g.emit(finish.input(Input::Fixed(needs_rescaling, Reg::VCC_LO)));
+        self.g.alu(fix, &[quotient, b, a])
+    }
+
+    fn keep_denormals(&mut self, keep: bool) {
+        let (single, double) = (if keep { 3 } else { 0 }, if self.g.float_mode.flushes_f16_f64 { 0 } else { 3 });
+        let change = if self.g.target.supports(SDenormMode) {
+            Machine::new(SDenormMode).mods(Modifiers::with_simm16(double << 2 | single))
+        } else {
+            Machine::new(SSetregImm32B32)
+                .input(Input::imm(single.into()))
+                .mods(Modifiers::with_simm16(F32_DENORMAL_FIELD))
+        };
+        self.g.emit(change.effect(Effect::Any));
+    }
+
+    pub fn sqrt(&mut self, value: Node) -> Node {
+        let approximate = self.flags.contains(Flags::AFN);
+        match self.float {
+            Float::F64 => self.sqrt_double(value),
+            Float::F32 if approximate || self.ulps >= 1.0 && self.flushes() => self.g.alu(VSqrtF32, &[value]),
+            Float::F32 if self.ulps >= 1.0 || self.is_promoted => {
+                self.scaled_root(value, -126, 16, |f, value| f.g.alu(VSqrtF32, &[value]))
+            }
+            Float::F32 if self.flushes() => self.scaled_root(value, -96, 16, Self::root_by_iteration),
+            Float::F32 => self.scaled_root(value, -96, 16, Self::root_by_neighbours),
+            _ => self.g.alu(VSqrtF16, &[value]),
+        }
+    }
+
+    fn sqrt_double(&mut self, value: Node) -> Node {
+        self.scaled_root(value, -767, 128, Self::root_by_iteration)
+    }
+
+    /// Takes the root of a value below `2^least` from `4^lift` times as much.
+    fn scaled_root(&mut self, value: Node, least: i32, lift: i32, root: fn(&mut Self, Node) -> Node) -> Node {
+        let (is_small, zero) = (self.compare(FloatCond::LESS, value, 2f64.powi(least)), self.g.word(0));
+        let [up, down] = [2 * lift, -lift].map(|exponent| {
+            let exponent = self.g.word(exponent as u32);
+            self.g.select(is_small, exponent, zero)
+        });
+        let lifted = self.ldexp(value, up);
+        let root = root(self, lifted);
+        self.ldexp(root, down)
+    }
+
+    /// Moves the hardware's root to whichever neighbour the residuals say is nearer. With 0 and infinity, neither is.
+    fn root_by_neighbours(&mut self, value: Node) -> Node {
+        let root = self.g.alu(VSqrtF32, &[value]);
+        let (below, above) = (self.g.add_const(root, -1), self.g.add_const(root, 1));
+        let (over_below, over_above) = (self.residual(below, root, value), self.residual(above, root, value));
+        let too_large = self.compare(FloatCond::LESS | FloatCond::EQUAL, over_below, 0.0);
+        let too_small = self.compare(FloatCond::GREATER, over_above, 0.0);
+        let root = self.g.select(too_large, below, root);
+        self.g.select(too_small, above, root)
+    }
+
+    /// Goldschmidt's iteration on the root and half its reciprocal, then Newton's on the root alone.
+    fn root_by_iteration(&mut self, value: Node) -> Node {
+        let mut f = FloatOps::strict(self.g, self.float);
+        let (inverse, half) = (f.g.alu(f.float.pick(VRsqF16, VRsqF32, VRsqF64), &[value]), f.constant(0.5));
+        let (root, half_inverse) = (f.mul(value, inverse), f.mul(inverse, half));
+        let error = f.residual(half_inverse, root, half);
+        let (mut root, half_inverse) = (f.fma(root, error, root), f.fma(half_inverse, error, half_inverse));
+        for _ in 0..f.float.pick(1, 1, 2) {
+            let error = f.residual(root, root, value);
+            root = f.fma(error, half_inverse, root);
+        }
+        let is_own_root = f.g.is_in_classes(value, f.float.format(), ZERO | POSITIVE_INFINITY);
+        f.g.select(is_own_root, value, root)
+    }
+}

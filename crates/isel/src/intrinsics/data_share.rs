@@ -1,0 +1,83 @@
+//! The counters and semaphores of the local and global data shares.
+
+use gcnc_ir::{AddrSpace, CallingConv, Intrinsic, Result};
+use gcnc_mir::{InstFlags, Memory, MemorySpace};
+use gcnc_target::{Features, Flags, Modifiers, Opcode};
+
+use crate::graph::{Input, Machine, Output};
+use crate::translate::Translator;
+
+impl Translator<'_> {
+    pub(super) fn data_share_intrinsic(&mut self, intrinsic: Intrinsic) -> Result<bool> {
+        use Intrinsic as I;
+        match intrinsic {
+            I::DsAppend => self.count_lanes(Opcode::DsAppend)?,
+            I::DsConsume => self.count_lanes(Opcode::DsConsume)?,
+            I::DsOrderedAdd | I::DsOrderedSwap => self.count_in_order(intrinsic == I::DsOrderedSwap)?,
+            I::DsGwsInit => self.synchronise_waves(Opcode::DsGwsInit)?,
+            I::DsGwsBarrier => self.synchronise_waves(Opcode::DsGwsBarrier)?,
+            I::DsGwsSemaV => self.synchronise_waves(Opcode::DsGwsSemaV)?,
+            I::DsGwsSemaBr => self.synchronise_waves(Opcode::DsGwsSemaBr)?,
+            I::DsGwsSemaP => self.synchronise_waves(Opcode::DsGwsSemaP)?,
+            I::DsGwsSemaReleaseAll => self.synchronise_waves(Opcode::DsGwsSemaReleaseAll)?,
+            I::MakeBufferRsrc => self.make_resource()?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn shared_counter(&self, opcode: Opcode, mods: Modifiers) -> Result<Machine> {
+        let machine = self.machine(opcode)?.mods(mods).flags(InstFlags::ORDERED | InstFlags::NEEDS_EXACT);
+        Ok(machine.memory(Memory { space: MemorySpace::Lds, object: None }))
+    }
+
+    fn count_lanes(&mut self, opcode: Opcode) -> Result<()> {
+        let flags = match self.body.ty(self.body.operand(self.inst, 0)).addr_space() {
+            Some(AddrSpace::LOCAL) => Flags::empty(),
+            Some(AddrSpace::REGION) if self.target.has(Features::GDS) => Flags::GDS,
+            _ => return Err(self.refuse(" in this address space")),
+        };
+        let machine = self.shared_counter(opcode, Modifiers::with_flags(flags))?.input(Input::M0(self.argument(0)));
+        let count = self.run(machine.output(Output::divergent(1)));
+        self.yield_node(count);
+        Ok(())
+    }
+
+    fn count_in_order(&mut self, swaps: bool) -> Result<()> {
+        let (index, releases, is_done) = (self.immediate(5), self.flag(6), self.flag(7));
+        // From RDNA on, the top byte of the index is the number of dwords.
+        let (counter, extra_dwords) =
+            (index & 0x3f, (index >> 24).wrapping_sub(self.target.has(Features::WAVE32).into()));
+        if index & 0x00ff_ffc0 != 0 || extra_dwords > if self.target.has(Features::WAVE32) { 3 } else { 0 } {
+            return Err(self.refuse(format_args!(" with the index {index:#x}")));
+        }
+        let stage = match self.declaration().calling_conv {
+            _ if !self.target.has(Features::LEGACY_EXPORTS) => 0,
+            CallingConv::Pixel => 1,
+            CallingConv::Vertex => 2,
+            CallingConv::Geometry => 3,
+            _ => 0,
+        };
+        let control =
+            u8::from(releases) | u8::from(is_done) << 1 | stage << 2 | u8::from(swaps) << 4 | (extra_dwords as u8) << 6;
+        let mods = Modifiers { flags: Flags::GDS, ..Modifiers::with_offset_pair((counter as u8) << 2, control) };
+        let inputs = [Input::Vector(self.argument(1)), Input::M0(self.argument(0))];
+        let old =
+            self.run(self.shared_counter(Opcode::DsOrderedCount, mods)?.output(Output::divergent(1)).inputs(inputs));
+        self.yield_node(old);
+        Ok(())
+    }
+
+    /// The last operand is the resource's number, which the hardware takes from bit 16 of M0 on.
+    fn synchronise_waves(&mut self, opcode: Opcode) -> Result<()> {
+        let last = self.body.operands(self.inst).len() - 1;
+        let (resource, data) = (self.argument(last), (last > 0).then(|| Input::Vector(self.argument(0))));
+        let resource = self.g.first_lane(resource);
+        let machine = self.shared_counter(opcode, Modifiers::with_flags(Flags::GDS))?;
+        let m0 = Input::M0(self.g.shl(resource, 16));
+        self.run(machine.inputs(data).input(m0));
+        // The hardware requires that nothing but a wait for all counters comes next.
+        self.run(Machine::new(Opcode::SWaitcnt));
+        Ok(())
+    }
+}

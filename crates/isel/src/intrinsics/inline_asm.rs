@@ -1,0 +1,248 @@
+//! Inline assembly: its constraints become operands, and its template is cut where it refers to them.
+
+use gcnc_ir::{Error, Op, Result, Type, Value, sign_extend};
+use gcnc_mir::{AsmPiece, Bank, InlineAsm, InstFlags, Pseudo, RegFlags, RegOperand};
+use gcnc_target::{Reg, RegRange};
+
+use crate::graph::{Input, Machine, Node, Nodes, Output, Ty};
+use crate::translate::Translator;
+
+/// The most operands, clobbers included: an operand's index is a byte.
+const MAX_OPERANDS: usize = u8::MAX as usize;
+/// The widest register tuple that the assembler can name.
+const MAX_OPERAND_BITS: u32 = 1024;
+
+/// Where one constraint puts its operand.
+#[derive(Clone, Copy)]
+enum Place {
+    Any(Bank),
+    Fixed(RegRange),
+    /// M0, EXEC and the like, which the allocator does not hand out.
+    Special(RegRange),
+    Immediate,
+    /// The registers of the output with this number.
+    Tied(usize),
+}
+
+impl Place {
+    /// Of several letters, the first that can hold the operand decides.
+    fn parse(code: &str, is_constant: bool) -> Option<Self> {
+        if let Some(name) = code.strip_prefix('{').and_then(|code| code.strip_suffix('}')) {
+            let range = RegRange::parse(&name.to_ascii_lowercase())?;
+            let is_allocatable = range.first.is_vgpr() || range.first.is_sgpr() || RegRange::VCC.contains(range.first);
+            return Some(if is_allocatable { Self::Fixed(range) } else { Self::Special(range) });
+        }
+        code.parse().ok().map(Self::Tied).or_else(|| {
+            code.chars().find_map(|letter| match letter {
+                'v' => Some(Self::Any(Bank::Vector)),
+                's' | 'r' => Some(Self::Any(Bank::Scalar)),
+                'i' | 'n' | 'I' | 'J' | 'A' | 'B' | 'C' if is_constant => Some(Self::Immediate),
+                _ => None,
+            })
+        })
+    }
+}
+
+/// One statement, while its constraints are read.
+struct Statement {
+    machine: Machine,
+    /// What `$0`, `$1` and so on stand for.
+    references: Vec<AsmPiece>,
+    /// Each output's place and type, and its index among the instruction's results.
+    outputs: Vec<(Place, Type, usize)>,
+    tied: Vec<(u8, u8)>,
+    implicit: Vec<Input>,
+}
+
+impl Statement {
+    fn next_index(&self) -> u8 {
+        (self.machine.outputs.len() + self.machine.inputs.len()) as u8
+    }
+}
+
+impl Translator<'_> {
+    pub(crate) fn inline_asm(&mut self, inst: Value) -> Result<()> {
+        let body = self.body;
+        let Op::InlineAsm(id) = body.op(inst) else { unreachable!("only inline assembly has constraints") };
+        let (source, ty) = (&body.inline_asms[id], body.ty(inst));
+        let mut results: Vec<Type> = match ty {
+            Type::Void => Vec::new(),
+            Type::Struct(_) => self.module.types.members(ty).map(|(member, _)| member).collect(),
+            _ => vec![ty],
+        };
+        results.reverse();
+        let mut arguments = body.operands(inst).iter();
+        let machine = Machine::new(Pseudo::InlineAsm(self.function.inline_asm.next_key())).flags(InstFlags::ORDERED);
+        let mut statement =
+            Statement { machine, references: Vec::new(), outputs: Vec::new(), tied: Vec::new(), implicit: Vec::new() };
+
+        let mismatch =
+            || Error::new(body.span(inst), "the constraints do not match the operands of this inline assembly");
+        for code in source.constraints.split(',').map(str::trim).filter(|code| !code.is_empty()) {
+            if let Some(clobber) = code.strip_prefix('~') {
+                // What is no register, such as `memory`, needs nothing: no access moves across inline assembly.
+                if let Some(Place::Fixed(range) | Place::Special(range)) = Place::parse(clobber, false) {
+                    statement.implicit.push(RegOperand::from(range).def().with(RegFlags::IMPLICIT).into());
+                }
+            } else if statement.references.len() == MAX_OPERANDS {
+                return Err(self.unsupported(format_args!("inline assembly with more than {MAX_OPERANDS} operands")));
+            } else if let Some(code) = code.strip_prefix('=') {
+                let ty = results.pop().filter(|_| statement.references.len() == statement.outputs.len());
+                self.asm_output(&mut statement, code, ty.ok_or_else(mismatch)?)?;
+            } else {
+                self.asm_input(&mut statement, code, *arguments.next().ok_or_else(mismatch)?)?;
+            }
+        }
+        if !results.is_empty() || arguments.next().is_some() {
+            return Err(mismatch());
+        }
+
+        let unique = format!("{}_{}", body.function.as_u32(), self.function.inline_asm.len());
+        let pieces = cut(&source.template, &statement.references, &unique).map_err(|reference| {
+            Error::new(body.span(inst), format!("inline assembly refers to `${reference}`, which is no operand"))
+        })?;
+        self.function.inline_asm.push(InlineAsm { pieces, tied: statement.tied });
+        let first = self.run(statement.machine.inputs(statement.implicit));
+
+        let mut parts = Nodes::new();
+        for (place, ty, index) in statement.outputs {
+            let node =
+                if let Place::Special(range) = place { self.read_register(range) } else { self.g.output(first, index) };
+            parts.extend(if self.g.ty(node) == Ty::Mask {
+                Nodes::from_elem(node, 1)
+            } else {
+                self.parts_from_bits(ty, node)
+            });
+        }
+        self.define(inst, &parts);
+        Ok(())
+    }
+
+    fn asm_output(&mut self, statement: &mut Statement, code: &str, ty: Type) -> Result<()> {
+        let early_clobber = code.starts_with('&');
+        let place = self.place(code.trim_start_matches('&'), ty, false)?;
+        statement.outputs.push((place, ty, statement.machine.outputs.len()));
+        let (bank, fixed) = match place {
+            Place::Any(bank) => (bank, None),
+            Place::Fixed(range) => (bank_of(range.first), Some(range.first)),
+            Place::Special(range) => {
+                statement.references.push(AsmPiece::Text(range.to_string()));
+                statement.implicit.push(RegOperand::from(range).def().with(RegFlags::IMPLICIT).into());
+                return Ok(());
+            }
+            Place::Immediate | Place::Tied(_) => return Err(self.bad_constraint(code)),
+        };
+        let output = match (bank, ty.bits().div_ceil(32) as u8) {
+            (Bank::Vector, dwords) => Output::divergent(dwords),
+            _ if ty == Type::I1 => Output { divergent: true, ..Output::mask() },
+            (Bank::Scalar, dwords) => Output::scalar(dwords),
+        };
+        statement.references.push(AsmPiece::Operand(statement.next_index()));
+        statement.machine.outputs.push(Output { fixed, early_clobber, ..output });
+        Ok(())
+    }
+
+    fn asm_input(&mut self, statement: &mut Statement, code: &str, value: Value) -> Result<()> {
+        let ty = self.body.ty(value);
+        let constant = match self.body.as_constant(value) {
+            Some(gcnc_ir::Constant::Int(bits)) => Some(sign_extend(bits, ty.bits().max(2))),
+            Some(gcnc_ir::Constant::Float(bits)) => Some(bits as i64),
+            _ => None,
+        };
+        let mut place = self.place(code, ty, constant.is_some())?;
+        if let Place::Tied(number) = place {
+            let same_size =
+                |&&(_, output, _): &&(Place, Type, usize)| output.bits().div_ceil(32) == ty.bits().div_ceil(32);
+            let &(of_output, _, index) =
+                statement.outputs.get(number).filter(same_size).ok_or_else(|| self.bad_constraint(code))?;
+            statement.tied.extend(matches!(of_output, Place::Any(_)).then(|| (index as u8, statement.next_index())));
+            place = of_output;
+        }
+        let input = match place {
+            Place::Any(Bank::Scalar) => Input::Scalar(self.asm_value(value, Bank::Scalar)),
+            Place::Any(Bank::Vector) => Input::Vector(self.asm_value(value, Bank::Vector)),
+            Place::Fixed(range) => Input::Fixed(self.asm_value(value, bank_of(range.first)), range.first),
+            Place::Special(range) if range.first == Reg::M0 => {
+                statement.references.push(AsmPiece::Text(range.to_string()));
+                let read = RegOperand::from(range).with(RegFlags::IMPLICIT);
+                statement.implicit.extend([Input::M0(self.asm_value(value, Bank::Scalar)), read.into()]);
+                return Ok(());
+            }
+            Place::Immediate => {
+                let number = constant.unwrap_or(0);
+                let text = if (-16..=64).contains(&number) { number.to_string() } else { format!("{number:#x}") };
+                statement.references.push(AsmPiece::Text(text));
+                return Ok(());
+            }
+            Place::Special(_) | Place::Tied(_) => return Err(self.bad_constraint(code)),
+        };
+        statement.references.push(AsmPiece::Operand(statement.next_index()));
+        statement.machine.inputs.push(input);
+        Ok(())
+    }
+
+    /// In SGPRs an `i1` is a lane mask, and any other value is that of the first active lane.
+    fn asm_value(&mut self, value: Value, bank: Bank) -> Node {
+        if bank == Bank::Scalar && self.body.ty(value) == Type::I1 {
+            let mask = self.node(value);
+            return self.g.ballot(mask);
+        }
+        let bits = self.bits(value);
+        if bank == Bank::Scalar { self.g.first_lane(bits) } else { bits }
+    }
+
+    fn place(&self, code: &str, ty: Type, is_constant: bool) -> Result<Place> {
+        if code.contains('*') {
+            return Err(self.bad_constraint(code));
+        }
+        let place = Place::parse(code, is_constant).ok_or_else(|| self.bad_constraint(code))?;
+        let dwords = ty.bits().div_ceil(32);
+        let fits = match place {
+            Place::Fixed(range) if ty == Type::I1 && !range.first.is_vgpr() => {
+                range.dwords == self.target.wave.dwords()
+            }
+            Place::Fixed(range) | Place::Special(range) => u32::from(range.dwords) == dwords,
+            _ => matches!(dwords, 1..=12 | 16) || ty.bits() == MAX_OPERAND_BITS,
+        };
+        if fits {
+            Ok(place)
+        } else {
+            Err(self.unsupported(format_args!("the constraint `{code}` on {} bits", ty.bits())))
+        }
+    }
+
+    fn bad_constraint(&self, code: &str) -> Error {
+        self.unsupported(format_args!("the inline assembly constraint `{}` on this operand", code.escape_default()))
+    }
+}
+
+fn bank_of(reg: Reg) -> Bank {
+    if reg.is_vgpr() { Bank::Vector } else { Bank::Scalar }
+}
+
+/// Replaces `$N`, `${N}`, `${N:modifier}`, `${:uid}` and `$$`. The error is a reference that stands for nothing.
+fn cut<'t>(template: &'t str, references: &[AsmPiece], unique: &str) -> Result<Vec<AsmPiece>, &'t str> {
+    let mut pieces = Vec::new();
+    let mut rest = template;
+    while let Some((text, after)) = rest.split_once('$') {
+        pieces.push(AsmPiece::Text(text.to_owned()));
+        let reference;
+        (reference, rest) = match after.strip_prefix('{') {
+            Some(braced) => braced.split_once('}').ok_or("{")?,
+            None if after.starts_with('$') => after.split_at(1),
+            None => after.split_at(after.find(|c: char| !c.is_ascii_digit()).unwrap_or(after.len())),
+        };
+        pieces.push(match reference {
+            "$" => AsmPiece::Text("$".to_owned()),
+            ":uid" => AsmPiece::Text(unique.to_owned()),
+            ":comment" => AsmPiece::Text(";".to_owned()),
+            _ => {
+                let (number, modifier) = reference.split_once(':').unwrap_or((reference, ""));
+                let piece = number.parse().ok().and_then(|number: usize| references.get(number));
+                piece.filter(|_| matches!(modifier, "" | "c" | "r")).ok_or(reference)?.clone()
+            }
+        });
+    }
+    pieces.push(AsmPiece::Text(rest.to_owned()));
+    Ok(pieces)
+}

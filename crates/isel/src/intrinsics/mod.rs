@@ -1,0 +1,118 @@
+//! The `llvm.amdgcn` intrinsics, one family a file, and inline assembly.
+//!
+//! Each family says whether an intrinsic was its own. One that needs an instruction which the processor lacks is
+//! refused by name.
+
+mod arithmetic;
+mod buffer;
+mod cross_lane;
+mod data_share;
+mod demand;
+mod dispatch;
+mod graphics;
+mod image;
+mod inline_asm;
+mod products;
+mod scalar_buffer;
+mod wave_state;
+
+use gcnc_ir::{Error, Intrinsic, Op, Result, Value};
+use gcnc_target::Opcode;
+
+pub(crate) use demand::Demand;
+
+use crate::graph::{Effect, Machine, Node};
+use crate::translate::Translator;
+
+impl Translator<'_> {
+    pub(crate) fn target_intrinsic(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
+        let is_done = match intrinsic {
+            Intrinsic::Buffer(buffer) => return self.buffer(buffer),
+            Intrinsic::Image(image) => return self.image(image),
+            Intrinsic::SBufferLoad => return self.scalar_buffer_load(),
+            _ => {
+                debug_assert_eq!(inst, self.inst);
+                self.dispatch_intrinsic(intrinsic)?
+                    || self.arithmetic_intrinsic(intrinsic)?
+                    || self.product_intrinsic(intrinsic)?
+                    || self.cross_lane_intrinsic(intrinsic)?
+                    || self.wave_state_intrinsic(intrinsic)?
+                    || self.graphics_intrinsic(intrinsic)?
+                    || self.data_share_intrinsic(intrinsic)?
+            }
+        };
+        if is_done { Ok(()) } else { Err(self.refuse("")) }
+    }
+
+    /// Refuses the current intrinsic. `how` is empty, or says which use of it is meant and starts with a space.
+    fn refuse(&self, how: impl std::fmt::Display) -> Error {
+        let Op::Intrinsic(intrinsic) = self.body.op(self.inst) else {
+            unreachable!("an intrinsic is being translated")
+        };
+        self.unsupported(format_args!("`{intrinsic}`{how}"))
+    }
+
+    fn require(&self, opcode: Opcode) -> Result<Opcode> {
+        self.first_supported(&[opcode])
+    }
+
+    fn first_supported(&self, opcodes: &[Opcode]) -> Result<Opcode> {
+        opcodes.iter().copied().find(|&opcode| self.target.supports(opcode)).ok_or_else(|| self.refuse(""))
+    }
+
+    /// The start of an instruction that the processor has.
+    fn machine(&self, opcode: Opcode) -> Result<Machine> {
+        self.require(opcode).map(Machine::new)
+    }
+
+    /// Emits an instruction for its effect.
+    fn run(&mut self, machine: Machine) -> Node {
+        self.g.emit(machine.effect(Effect::Any))
+    }
+
+    /// The current instruction's operand, if it has one part.
+    fn argument(&mut self, index: usize) -> Node {
+        self.node(self.body.operand(self.inst, index))
+    }
+
+    /// The current instruction's operand as a row of dwords.
+    fn argument_bits(&mut self, index: usize) -> Result<Node> {
+        let operand = self.body.operand(self.inst, index);
+        self.check_plain_data(self.body.ty(operand))?;
+        Ok(self.bits(operand))
+    }
+
+    fn check_plain_data(&self, ty: gcnc_ir::Type) -> Result<()> {
+        if ty.is_aggregate() { Err(self.refuse(" on an array or struct")) } else { self.check_joinable(ty) }
+    }
+
+    /// The current instruction's operand that the verifier knows to be constant.
+    fn immediate(&self, index: usize) -> u32 {
+        self.body.as_int(self.body.operand(self.inst, index)).unwrap_or(0) as u32
+    }
+
+    fn flag(&self, index: usize) -> bool {
+        self.immediate(index) != 0
+    }
+
+    fn yield_node(&mut self, node: Node) {
+        self.define_node(self.inst, node);
+    }
+
+    /// Defines the current instruction by a row of dwords.
+    fn yield_bits(&mut self, bits: Node) {
+        let parts = self.parts_from_bits(self.body.ty(self.inst), bits);
+        self.define(self.inst, &parts);
+    }
+
+    /// `value` with dwords cut off, or with undefined ones added.
+    fn fit(&mut self, value: Node, dwords: u8) -> Node {
+        match dwords.checked_sub(self.g.dwords(value)) {
+            None | Some(0) => self.g.part(value, 0, dwords),
+            Some(missing) => {
+                let padding = self.g.undef(crate::graph::Ty::Words(missing));
+                self.g.pair(value, padding)
+            }
+        }
+    }
+}

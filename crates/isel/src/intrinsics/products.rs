@@ -1,0 +1,101 @@
+//! Dot products, and the matrix products that a whole wave computes together.
+
+use gcnc_ir::{Intrinsic, Result};
+use gcnc_target::{Flags, Modifiers, Opcode};
+
+use crate::graph::{Input, Machine, Node, Output};
+use crate::translate::Translator;
+
+/// In an integer product, the `neg` bit of a source says that it is signed.
+const BOTH_SIGNED: u8 = 0b11;
+/// In a 16-bit matrix product, this `op_sel` bit puts the accumulator and the result in the high halves.
+const HIGH_HALVES: u8 = 0b100;
+
+impl Translator<'_> {
+    pub(super) fn product_intrinsic(&mut self, intrinsic: Intrinsic) -> Result<bool> {
+        use {Intrinsic::*, Opcode::*};
+        let result = match intrinsic {
+            Fdot2 => self.dot(&[VDot2F32F16]),
+            Fdot2F32Bf16 => self.dot(&[VDot2F32Bf16]),
+            Sdot2 => self.dot(&[VDot2I32I16]),
+            Udot2 => self.dot(&[VDot2U32U16]),
+            Sdot4 => self.dot(&[VDot4I32I8, VDot4I32Iu8]),
+            Udot4 => self.dot(&[VDot4U32U8]),
+            Sdot8 => self.dot(&[VDot8I32I4, VDot8I32Iu4]),
+            Udot8 => self.dot(&[VDot8U32U4]),
+            Sudot4 => self.mixed_dot(VDot4I32Iu8),
+            Sudot8 => self.mixed_dot(VDot8I32Iu4),
+            WmmaF32F16 => self.float_matrix(&[VWmmaF3216x16x16F16, VWmmaF3216x16x16F16Gfx12], false),
+            WmmaF32Bf16 => self.float_matrix(&[VWmmaF3216x16x16Bf16, VWmmaF3216x16x16Bf16Gfx12], false),
+            WmmaF16F16 => self.float_matrix(&[VWmmaF1616x16x16F16, VWmmaF1616x16x16F16Gfx12], false),
+            WmmaBf16Bf16 => self.float_matrix(&[VWmmaBf1616x16x16Bf16, VWmmaBf1616x16x16Bf16Gfx12], false),
+            WmmaF16F16Tied => self.float_matrix(&[VWmmaF1616x16x16F16], true),
+            WmmaBf16Bf16Tied => self.float_matrix(&[VWmmaBf1616x16x16Bf16], true),
+            WmmaI32Iu8 => self.integer_matrix(&[VWmmaI3216x16x16Iu8, VWmmaI3216x16x16Iu8Gfx12]),
+            WmmaI32Iu4 => self.integer_matrix(&[VWmmaI3216x16x16Iu4, VWmmaI3216x16x16Iu4Gfx12]),
+            WmmaI32Iu4K32 => self.integer_matrix(&[VWmmaI3216x16x32Iu4]),
+            _ => return Ok(false),
+        };
+        self.yield_bits(result?);
+        Ok(true)
+    }
+
+    /// `a, b, accumulator, clamp`.
+    fn dot(&mut self, opcodes: &[Opcode]) -> Result<Node> {
+        let opcode = self.first_supported(opcodes)?;
+        let neg = if opcode == opcodes[0] { 0 } else { BOTH_SIGNED };
+        let mods = Modifiers { neg, flags: self.clamp(3), ..Modifiers::packed() };
+        let sources = [0, 1, 2].map(|index| self.argument(index));
+        Ok(self.g.emit(Machine::new(opcode).output(Output::vector(1)).inputs(sources).mods(mods)))
+    }
+
+    fn mixed_dot(&mut self, opcode: Opcode) -> Result<Node> {
+        let sources = [1, 3, 4].map(|index| self.argument(index));
+        Ok(self.g.emit(self.machine(opcode)?.output(Output::vector(1)).inputs(sources).mods(self.signs_and_clamp())))
+    }
+
+    /// `a, b, accumulator`, and for a 16-bit result whether it goes to the high halves.
+    fn float_matrix(&mut self, opcodes: &[Opcode], keeps_other_halves: bool) -> Result<Node> {
+        let opcode = self.first_supported(opcodes)?;
+        let is_high = self.body.operands(self.inst).len() > 3 && self.flag(3);
+        if is_high && opcode != opcodes[0] {
+            return Err(self.refuse(" with its result in the high halves"));
+        }
+        let mods = Modifiers { op_sel: if is_high { HIGH_HALVES } else { 0 }, ..Modifiers::packed() };
+        let mut machine = self.matrix(opcode, [0, 1, 2])?.mods(mods);
+        if keeps_other_halves {
+            machine = machine.input(Input::Vector(self.argument_bits(2)?));
+        }
+        Ok(self.g.emit(machine))
+    }
+
+    fn integer_matrix(&mut self, opcodes: &[Opcode]) -> Result<Node> {
+        let machine = self.matrix(self.first_supported(opcodes)?, [1, 3, 4])?;
+        Ok(self.g.emit(machine.mods(self.signs_and_clamp())))
+    }
+
+    fn matrix(&mut self, opcode: Opcode, operands: [usize; 3]) -> Result<Machine> {
+        let mut machine = Machine::new(opcode);
+        for (index, described) in operands.into_iter().zip(opcode.info().uses) {
+            let source = self.argument_bits(index)?;
+            if described.dwords(self.target.wave) != Some(self.g.dwords(source)) {
+                return Err(self.refuse(format_args!(" on these types in wave{}", self.target.wave.lanes())));
+            }
+            machine = machine.input(Input::Vector(source));
+        }
+        Ok(machine.output(Output::divergent(self.body.ty(self.inst).bits().div_ceil(32) as u8)))
+    }
+
+    /// From `a is signed, a, b is signed, b, accumulator, clamp`.
+    fn signs_and_clamp(&self) -> Modifiers {
+        Modifiers {
+            neg: u8::from(self.flag(0)) | u8::from(self.flag(2)) << 1,
+            flags: self.clamp(5),
+            ..Modifiers::packed()
+        }
+    }
+
+    fn clamp(&self, index: usize) -> Flags {
+        if self.flag(index) { Flags::CLAMP } else { Flags::empty() }
+    }
+}

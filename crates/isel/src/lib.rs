@@ -1,0 +1,33 @@
+//! Legalisation, calling conventions and instruction selection. Internal to gcnc: no stable interface.
+//!
+//! [`ModuleAbi`] settles what crosses functions. Each body then goes through [`prepare`], is structurized, and becomes
+//! SSA MIR in [`select`], by way of a value graph that simplifies as it is built.
+
+mod abi;
+mod emit;
+mod expand;
+mod graph;
+mod intrinsics;
+mod memory;
+mod module;
+mod prepare;
+mod translate;
+
+use gcnc_frontend::Uniformity;
+use gcnc_ir::{Body, Module, Result};
+use gcnc_mir::Function;
+
+pub use module::{
+    FunctionAbi, GroupSize, Inputs, KernelArgument, KernelArguments, ModuleAbi, PixelInputs, RegisterLimits, Resources,
+    Startup, Summary,
+};
+pub use prepare::prepare;
+
+/// Selects the instructions of a prepared and structurized body, which `abi` had a summary of.
+pub fn select(module: &Module, abi: &ModuleAbi, body: &Body, uniformity: &Uniformity) -> Result<Function> {
+    let own = abi.function(body.function).expect("the module phase saw every function");
+    let mut function = Function::new(abi.target, own.convention, own.budget);
+    function.float_mode = own.float_mode;
+    let translator = translate::Translator::new(module, body, uniformity, function, abi::State::new(abi, own));
+    Ok(translator.select()?.0)
+}

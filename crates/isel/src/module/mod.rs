@@ -1,0 +1,132 @@
+//! The module phase: everything that crosses functions, decided before any of them is selected.
+//!
+//! Each body is reduced to a [`Summary`], on any thread. From the summaries, [`ModuleAbi::new`] places LDS variables
+//! and finds the implicit inputs that each function needs, its callees' included. Functions are then compiled
+//! independently, and [`ModuleAbi::combine`] adds up their registers and stacks.
+
+mod attributes;
+mod call_graph;
+mod inputs;
+mod kernel_arguments;
+mod resources;
+mod shared_memory;
+mod startup;
+mod summary;
+
+use cranelift_entity::SecondaryMap;
+use gcnc_ir::{CallingConv, GlobalId, GlobalKind, Module, Result};
+use gcnc_mir::{Convention, FloatMode, RegisterBudget};
+use gcnc_target::Target;
+
+pub use attributes::GroupSize;
+use call_graph::CallGraph;
+pub use inputs::Inputs;
+pub use kernel_arguments::{KernelArgument, KernelArguments};
+pub use resources::Resources;
+use shared_memory::SharedLayout;
+pub(crate) use shared_memory::{SharedAddress, is_shared};
+pub use startup::{PixelInputs, Startup};
+pub use summary::Summary;
+
+/// What the module phase decided.
+pub struct ModuleAbi {
+    pub target: Target,
+    /// The two symbols through which a loader without HSA gives the first words of the scratch descriptor.
+    pub(crate) scratch_symbols: Option<[GlobalId; 2]>,
+    functions: SecondaryMap<GlobalId, Option<FunctionAbi>>,
+    calls: CallGraph,
+    shared: SharedLayout,
+}
+
+/// How one defined function is entered, and what it may use.
+#[derive(Clone, Debug)]
+pub struct FunctionAbi {
+    pub convention: Convention,
+    pub float_mode: FloatMode,
+    pub budget: RegisterBudget,
+    pub group_size: GroupSize,
+    /// The implicit inputs that it or its callees read.
+    pub inputs: Inputs,
+    /// What the hardware puts in registers, for a kernel or shader.
+    pub startup: Option<Startup>,
+    /// The layout of a kernel's arguments.
+    pub arguments: Option<KernelArguments>,
+    /// The LDS of a kernel or shader, callees included. Dynamic LDS starts here.
+    pub lds_bytes: u32,
+}
+
+/// Lowers every function's register budget.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RegisterLimits {
+    pub sgprs: Option<u16>,
+    pub vgprs: Option<u16>,
+}
+
+impl ModuleAbi {
+    /// Takes one summary for each function that will be compiled. It may declare symbols that start-up code needs.
+    pub fn new(module: &mut Module, target: Target, summaries: &[Summary], limits: RegisterLimits) -> Result<Self> {
+        let scratch_symbols = startup::declare_scratch_symbols(module, &target);
+        let calls = CallGraph::new(module, summaries);
+        let shared = SharedLayout::new(module, &target, &calls, summaries)?;
+        let inputs = inputs::propagate(module, &calls, summaries);
+
+        let mut functions = SecondaryMap::new();
+        for summary in summaries {
+            let id = summary.function;
+            let function = module.function(id).expect("a summary is of a function");
+            let span = module.globals[id].span;
+            let group_size = GroupSize::of(function, &target, span)?;
+            let arguments = (function.calling_conv == CallingConv::Kernel)
+                .then(|| KernelArguments::new(module, id, &target, inputs[id]))
+                .transpose()?;
+            let startup = match &arguments {
+                Some(arguments) => Some(Startup::of_kernel(&target, inputs[id], arguments, group_size)),
+                None if function.calling_conv.is_shader() => Some(Startup::of_shader(module, summary, &target)?),
+                None => None,
+            };
+            let lds_bytes = shared.lds_bytes(id);
+            functions[id] = Some(FunctionAbi {
+                convention: attributes::convention(function),
+                float_mode: attributes::float_mode(function, &target),
+                budget: attributes::budget(function, &target, group_size, lds_bytes, summary.makes_calls(), limits),
+                group_size,
+                inputs: inputs[id],
+                startup,
+                arguments,
+                lds_bytes,
+            });
+        }
+        Ok(Self { target, scratch_symbols, functions, calls, shared })
+    }
+
+    /// `None` unless `id` had a summary.
+    pub fn function(&self, id: GlobalId) -> Option<&FunctionAbi> {
+        self.functions[id].as_ref()
+    }
+
+    /// The LDS variables that only functions outside the reach of every kernel use, each with one such function.
+    pub fn unplaced_variables(&self) -> &[(GlobalId, GlobalId)] {
+        &self.shared.unplaced
+    }
+
+    /// Where `function` finds the LDS or GDS variable `variable`.
+    pub(crate) fn shared_address(&self, function: GlobalId, variable: GlobalId) -> SharedAddress {
+        self.shared.address(function, variable)
+    }
+}
+
+/// The variable or function behind `id`, and the offset into it.
+pub(crate) fn resolve_alias(module: &Module, id: GlobalId) -> (GlobalId, i64) {
+    match module.globals[id].kind {
+        GlobalKind::Alias(alias) => (alias.target, alias.offset),
+        _ => (id, 0),
+    }
+}
+
+/// The function that a call of the symbol `id` runs, if the linker cannot put another in its place.
+pub(crate) fn known_callee(module: &Module, id: GlobalId) -> Option<GlobalId> {
+    let (target, offset) = resolve_alias(module, id);
+    let linkage = module.globals[id].linkage;
+    let is_ours = !linkage.is_interposable() && linkage != gcnc_ir::Linkage::AvailableExternally;
+    (is_ours && offset == 0 && module.function(target)?.is_defined).then_some(target)
+}

@@ -1,0 +1,55 @@
+//! Rewrites the operations that need new blocks, before control flow is structurized.
+//!
+//! Afterwards a body has no `memcpy`, `memmove`, `memset`, `frem`, division beyond 64 bits or wave reduction,
+//! and every atomic operation is one
+//! hardware instruction.
+//!
+//! ```text
+//! %old = atomicrmw nand ptr %p, i32 %v      loop: %old = phi [%first, %entry], [%seen, %loop]
+//!                                                 %seen, %same = cmpxchg ptr %p, %old, ~(%old & %v)
+//!                                                 br %same, label %done, label %loop
+//! ```
+
+mod atomics;
+mod block_memory;
+mod remainder;
+mod rewriter;
+mod wave_reduce;
+mod wide_division;
+
+use gcnc_ir::{BinaryOp, Body, Intrinsic, Module, Op, Replacements, Result, Value};
+use gcnc_target::Target;
+
+use rewriter::Rewriter;
+
+/// Builds the replacement of an instruction in front of it, and gives its result if it has one.
+type Expansion = fn(&mut Rewriter) -> Result<Option<Value>>;
+
+/// Says whether anything changed.
+pub fn prepare(module: &Module, body: &mut Body, target: &Target) -> Result<bool> {
+    let found = body.all_insts().filter_map(|inst| Some((inst, expansion_of(module, body, target, inst)?)));
+    let found: Vec<_> = found.collect();
+    let mut replacements = Replacements::new();
+    // Last first, so that splitting blocks moves each instruction only once.
+    for &(inst, expand) in found.iter().rev() {
+        if let Some(result) = expand(&mut Rewriter::new(module, body, target, inst))? {
+            replacements.insert(inst, result);
+        }
+        body.remove(inst);
+    }
+    replacements.apply(body);
+    Ok(!found.is_empty())
+}
+
+fn expansion_of(module: &Module, body: &Body, target: &Target, inst: Value) -> Option<Expansion> {
+    match body.op(inst) {
+        Op::AtomicRmw(..) | Op::CmpXchg(..) if atomics::needs_rewrite(module, body, target, inst) => {
+            Some(atomics::expand)
+        }
+        Op::Binary(BinaryOp::FRem) => Some(remainder::expand),
+        Op::Binary(op) if op.is_division() && body.ty(inst).element_bits() > 64 => Some(wide_division::expand),
+        Op::Intrinsic(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset) => Some(block_memory::expand),
+        Op::Intrinsic(intrinsic) if wave_reduce::is_reduction(intrinsic) => Some(wave_reduce::expand),
+        _ => None,
+    }
+}

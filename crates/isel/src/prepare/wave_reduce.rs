@@ -1,0 +1,43 @@
+//! `llvm.amdgcn.wave.reduce.*`, as a scalar loop over the active lanes.
+
+use gcnc_ir::{BinaryOp, CastOp, IntPredicate, Intrinsic, Op, Result, Type, Value};
+
+use super::Rewriter;
+
+pub(super) fn is_reduction(intrinsic: Intrinsic) -> bool {
+    step_and_identity(intrinsic, 32).is_some()
+}
+
+fn step_and_identity(intrinsic: Intrinsic, bits: u32) -> Option<(Op, i64)> {
+    let most_negative = -1 << (bits - 1);
+    Some(match intrinsic {
+        Intrinsic::WaveReduceUMin => (Op::Intrinsic(Intrinsic::UMin), -1),
+        Intrinsic::WaveReduceUMax => (Op::Intrinsic(Intrinsic::UMax), 0),
+        Intrinsic::WaveReduceMin => (Op::Intrinsic(Intrinsic::SMin), !most_negative),
+        Intrinsic::WaveReduceMax => (Op::Intrinsic(Intrinsic::SMax), most_negative),
+        Intrinsic::WaveReduceAdd => (Op::Binary(BinaryOp::Add), 0),
+        Intrinsic::WaveReduceAnd => (Op::Binary(BinaryOp::And), -1),
+        Intrinsic::WaveReduceOr => (Op::Binary(BinaryOp::Or), 0),
+        Intrinsic::WaveReduceXor => (Op::Binary(BinaryOp::Xor), 0),
+        _ => return None,
+    })
+}
+
+pub(super) fn expand(r: &mut Rewriter) -> Result<Option<Value>> {
+    let (value, ty) = (r.operand(0), r.body.ty(r.inst));
+    let Op::Intrinsic(intrinsic) = r.body.op(r.inst) else { return Ok(None) };
+    let Some((step, identity)) = step_and_identity(intrinsic, ty.bits()) else { return Ok(None) };
+
+    let mask_type = Type::Int(r.target.wave.lanes() as u16);
+    let (yes, no_lanes, identity) = (r.body.bool(true), r.body.zero(mask_type), r.body.int(ty, identity));
+    let active = r.intrinsic(Intrinsic::Ballot, mask_type, &[yes]);
+    let [total, _] = r.repeat([identity, active], |r, [total, lanes]| {
+        let lane = r.intrinsic(Intrinsic::Cttz, mask_type, &[lanes, yes]);
+        let lane = r.resize(CastOp::ZExt, lane, Type::I32);
+        let element = r.intrinsic(Intrinsic::ReadLane, ty, &[value, lane]);
+        let below = r.binary_imm(BinaryOp::Sub, lanes, 1);
+        let rest = r.binary(BinaryOp::And, lanes, below);
+        ([r.inst(step, ty, &[total, element]), rest], r.icmp(IntPredicate::Eq, rest, no_lanes))
+    });
+    Ok(Some(total))
+}

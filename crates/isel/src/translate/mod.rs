@@ -1,0 +1,172 @@
+//! Translates structured IR to the value graph, block by block in layout order.
+
+mod cast;
+mod control;
+mod float;
+mod frame;
+mod integer;
+mod memory;
+mod ordering;
+mod phis;
+mod pointer;
+mod values;
+mod vector;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use gcnc_frontend::Uniformity;
+use gcnc_ir::{BinaryOp, Body, CastOp, Error, Intrinsic, Module, Op, Result, Value};
+use gcnc_mir::Function;
+use gcnc_target::Target;
+
+pub(crate) use memory::Pointer;
+
+use crate::abi;
+use crate::graph::{Graph, Node, Sign, Usage};
+use control::Blocks;
+use phis::Phis;
+use values::Parts;
+
+/// The state of one function's translation.
+pub(crate) struct Translator<'a> {
+    pub g: Graph,
+    pub module: &'a Module,
+    pub body: &'a Body,
+    pub target: Target,
+    /// Has no code until the graph is emitted.
+    pub function: Function,
+    pub abi: abi::State<'a>,
+    /// The instruction being translated.
+    pub inst: Value,
+    uniformity: &'a Uniformity,
+    values: SecondaryMap<Value, Parts>,
+    part_pool: Vec<Node>,
+    blocks: Blocks,
+    phis: Phis,
+    /// Values that something sign-extends, which a load does for free.
+    sign_extended: EntitySet<Value>,
+    /// Why a constant could not be translated. It is reported once the instruction is done.
+    bad_constant: Option<Error>,
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(
+        module: &'a Module,
+        body: &'a Body,
+        uniformity: &'a Uniformity,
+        function: Function,
+        abi: abi::State<'a>,
+    ) -> Self {
+        let mut g = Graph::new(function.target, function.float_mode, body.value_count());
+        let mut sign_extended = EntitySet::new();
+        for inst in body.all_insts().filter(|&inst| matches!(body.op(inst), Op::Cast(CastOp::SExt | CastOp::SiToFp))) {
+            sign_extended.insert(body.operand(inst, 0));
+        }
+        Self {
+            module,
+            body,
+            target: function.target,
+            function,
+            abi,
+            inst: body.first_non_phi(body.entry()),
+            uniformity,
+            values: SecondaryMap::with_capacity(body.value_count()),
+            part_pool: Vec::with_capacity(body.value_count()),
+            blocks: Blocks::new(body, &mut g),
+            phis: Phis::new(body),
+            sign_extended,
+            bad_constant: None,
+            g,
+        }
+    }
+
+    /// Runs all of selection, and returns the function in SSA MIR.
+    pub fn select(mut self) -> Result<(Function, abi::State<'a>)> {
+        let body = self.body;
+        for block in body.blocks() {
+            self.start_block(block);
+            if block == body.entry() {
+                self.enter()?;
+            }
+            for inst in body.insts(block) {
+                self.inst = inst;
+                self.g.origin = body.span(inst).start;
+                self.check_type(body.ty(inst))?;
+                self.instruction(inst)?;
+                self.bad_constant.take().map_or(Ok(()), Err)?;
+            }
+        }
+        let Self { mut g, mut function, abi, .. } = self;
+        g.settle_banks();
+        let mut usage = Usage::new(&g);
+        if crate::memory::lower(&mut g, &function, &usage) {
+            usage = Usage::new(&g);
+        }
+        crate::emit::emit(&g, &usage, &mut function);
+        Ok((function, abi))
+    }
+
+    /// Refuses the current instruction. `what` is a noun phrase.
+    #[cold]
+    pub fn unsupported(&self, what: impl std::fmt::Display) -> Error {
+        Error::new(self.body.span(self.inst), format!("{what} is not supported on {}", self.target.processor.name))
+    }
+
+    /// Translates an instruction or a constant expression.
+    fn instruction(&mut self, inst: Value) -> Result<()> {
+        match self.body.op(inst) {
+            Op::Argument(_) | Op::Constant(_) => unreachable!("arguments and constants are in no block"),
+            Op::Binary(BinaryOp::FRem) => return Err(self.unsupported("`frem` in a constant")),
+            Op::Binary(op) if op.is_float() => self.float_binary(inst, op),
+            Op::Binary(op) => self.int_binary(inst, op)?,
+            Op::FNeg => self.sign_operation(inst, |g, sign, args| g.flip_sign(sign, args[0])),
+            Op::ICmp(predicate) => self.int_compare(inst, predicate),
+            Op::FCmp(predicate) => self.float_compare(inst, predicate),
+            Op::Cast(op) => self.cast(inst, op)?,
+            Op::Select => self.select_value(inst),
+            Op::Freeze => self.freeze(inst),
+            Op::Phi => self.phi(inst),
+            Op::ExtractElement => self.extract_element(inst),
+            Op::InsertElement => self.insert_element(inst),
+            Op::ShuffleVector => self.shuffle(inst),
+            Op::ExtractValue(index) => self.extract_member(inst, index),
+            Op::InsertValue(index) => self.insert_member(inst, index),
+            Op::Alloca(ty, align) => self.alloca(inst, ty, align)?,
+            Op::GetElementPtr(ty) => self.element_pointer(inst, ty),
+            Op::PtrAdd => self.element_pointer(inst, gcnc_ir::Type::I8),
+            Op::Load(access) => self.load_instruction(inst, access)?,
+            Op::Store(access) => self.store_instruction(inst, access)?,
+            Op::AtomicRmw(op, access) => self.atomic_update(inst, op, access)?,
+            Op::CmpXchg(access, on_failure) => self.compare_exchange(inst, access, on_failure)?,
+            Op::Fence(ordering, scope) => self.fence(inst, ordering, scope),
+            Op::Call(_) => self.call(inst)?,
+            Op::Intrinsic(intrinsic) => self.intrinsic(inst, intrinsic)?,
+            Op::InlineAsm(_) => self.inline_asm(inst)?,
+            Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable => self.terminator(inst)?,
+        }
+        self.apply_range(inst);
+        Ok(())
+    }
+
+    fn intrinsic(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
+        let done = self.control_intrinsic(inst, intrinsic)?
+            || self.float_intrinsic(inst, intrinsic)?
+            || self.int_intrinsic(inst, intrinsic)
+            || self.reduction(inst, intrinsic);
+        if done { Ok(()) } else { self.target_intrinsic(inst, intrinsic) }
+    }
+
+    /// Passes on what `!range` says about a value that comes from outside the graph.
+    fn apply_range(&mut self, inst: Value) {
+        let bits = self.body.ty(inst).bits();
+        if matches!(self.body.op(inst), Op::Load(_) | Op::Intrinsic(_) | Op::Call(_))
+            && matches!(self.body.ty(inst), gcnc_ir::Type::Int(2..=64))
+            && let Some(largest) = self.body.range(inst).and_then(|range| range.unsigned_max())
+        {
+            let node = self.node(inst);
+            // A pure node may be shared with a value for which the promise does not hold.
+            if self.g.is_opaque(node) && self.g.fits(Sign::Unsigned, node, bits) {
+                self.g.assume_zeros(node, !crate::graph::low_bits(64 - largest.leading_zeros()));
+            }
+        }
+    }
+}

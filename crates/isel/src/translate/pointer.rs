@@ -1,0 +1,120 @@
+//! Address arithmetic, and casts between address spaces.
+
+use std::num::NonZeroU16;
+
+use cranelift_entity::EntityRef;
+use gcnc_ir::{AddrSpace, CastOp, Constant, Flags as IrFlags, Op, ParamFlags, Result, Type, Value};
+use gcnc_target::Features;
+
+use super::Translator;
+use crate::graph::{Flags, IntCond, IntOp, Node, Sign, Ty};
+
+/// A longer chain of offsets is taken to point anywhere.
+const MAX_OFFSET_CHAIN: usize = 16;
+
+impl Translator<'_> {
+    /// Adds the variable indices first and all constants last, where an access can take them as its offset.
+    pub(super) fn element_pointer(&mut self, inst: Value, pointee: Type) {
+        let body = self.body;
+        let (indices, space) = (&body.operands(inst)[1..], body.ty(inst).addr_space().unwrap_or_default());
+        let (types, dwords) = (&self.module.types, space.index_type().bits().div_ceil(32) as u8);
+        self.map_elements(inst, |t, args| {
+            let start = t.g.part(args[0], 0, dwords);
+            let (mut address, mut offset) = t.g.split_constant(start);
+            let mut stays_inside = body.flags(inst).contains(IrFlags::INBOUNDS)
+                && (address == start || t.g[start].flags.contains(Flags::IN_BOUNDS));
+            t.g.mark_pointer(address);
+            let mut ty = None;
+            for (&index, &node) in indices.iter().zip(&args[1..]) {
+                if let Some(structure @ Type::Struct(_)) = ty {
+                    let field = body.as_int(body.splat_element(index)).and_then(|field| types.member(structure, field));
+                    let (member, at) = field.expect("the verifier checked the index");
+                    (ty, offset) = (Some(member), offset.wrapping_add(at as i64));
+                    continue;
+                }
+                let element = match ty {
+                    None => pointee,
+                    Some(Type::Array(array)) => types.array(array).element,
+                    Some(vector) => vector.element(),
+                };
+                let index = t.g.resize(Sign::Signed, node, body.ty(index).element_bits(), dwords);
+                let (variable, constant) = t.g.split_constant(index);
+                let scaled = t.g.int_const(IntOp::Mul, variable, types.size(element));
+                stays_inside &= t.g.as_const(scaled) == Some(0);
+                address = t.g.add(address, scaled);
+                (ty, offset) = (Some(element), offset.wrapping_add(constant.wrapping_mul(types.size(element) as i64)));
+            }
+            let offset = t.g.constant(Ty::Words(dwords), offset as u64);
+            let flags = if stays_inside { Flags::IN_BOUNDS } else { Flags::empty() };
+            let address = t.g.int_with(IntOp::Add, address, offset, flags);
+            t.g.replace_low_part(args[0], address)
+        });
+    }
+
+    /// `pointer` as an address in the space `to`.
+    pub fn cast_pointer(&mut self, pointer: Node, from: AddrSpace, to: AddrSpace, non_null: bool) -> Result<Node> {
+        let is_segment = |space| matches!(space, AddrSpace::LOCAL | AddrSpace::PRIVATE);
+        let (address, from_null, to_null) = match (from, to) {
+            _ if from == to || from.pointer_bits() == 64 && to.pointer_bits() == 64 => return Ok(pointer),
+            (_, AddrSpace::CONSTANT_32BIT) if from.pointer_bits() == 64 => return Ok(self.g.low(pointer)),
+            (AddrSpace::CONSTANT_32BIT, _) if to.pointer_bits() == 64 => {
+                return Ok(self.widen_constant_address(pointer));
+            }
+            (AddrSpace::BUFFER_RESOURCE, AddrSpace::BUFFER_FAT_POINTER) => {
+                let offset = self.g.word(0);
+                return Ok(self.g.tuple(&[offset, pointer]));
+            }
+            (_, AddrSpace::FLAT) if is_segment(from) => {
+                if !self.target.has(Features::FLAT) {
+                    return Err(self.unsupported("a flat pointer to local or private memory"));
+                }
+                let aperture = self.aperture(from)?;
+                (self.g.pair(pointer, aperture), u64::MAX, 0)
+            }
+            (AddrSpace::FLAT, _) if is_segment(to) => (self.g.low(pointer), 0, u64::MAX),
+            _ => return Err(self.unsupported(format_args!("a cast from address space {} to {}", from.0, to.0))),
+        };
+        if non_null {
+            return Ok(address);
+        }
+        let is_valid = self.g.compare_const(IntCond::Ne, pointer, from_null);
+        let null = self.g.constant(self.g.ty(address), to_null);
+        Ok(self.g.select(is_valid, address, null))
+    }
+
+    /// The whole address behind a 32-bit constant pointer.
+    pub(super) fn widen_constant_address(&mut self, pointer: Node) -> Node {
+        let attribute =
+            self.module.function(self.body.function).and_then(|f| f.attrs.get("amdgpu-32bit-address-high-bits"));
+        let parse = |text: &str| text.strip_prefix("0x").map_or(text.parse(), |hex| u32::from_str_radix(hex, 16)).ok();
+        let high = self.g.word(attribute.and_then(parse).unwrap_or(0));
+        self.g.pair(pointer, high)
+    }
+
+    /// Names the memory behind `pointer`, such that accesses to two different objects never overlap.
+    pub(super) fn object(&self, pointer: Value) -> Option<NonZeroU16> {
+        /// Global variables, and what a kernel's ordinary arguments point to.
+        const SHARED: usize = 1;
+        let body = self.body;
+        let is_offset =
+            |value| matches!(body.op(value), Op::PtrAdd | Op::GetElementPtr(_) | Op::Cast(CastOp::AddrSpaceCast));
+        let chain = std::iter::successors(Some(pointer), |&value| is_offset(value).then(|| body.operand(value, 0)));
+        let root = chain.take(MAX_OFFSET_CHAIN).last()?;
+        let own = SHARED + 1 + root.index();
+        let number = match body.op(root) {
+            Op::Alloca(..) => own,
+            Op::Argument(index) => match self.module.function(body.function)?.params[index as usize].attrs.flags {
+                flags if flags.contains(ParamFlags::NO_ALIAS) => own,
+                _ if self.function.convention == gcnc_mir::Convention::Kernel => SHARED,
+                _ => return None,
+            },
+            Op::Constant(Constant::Global(id)) => {
+                let (variable, space) = (self.module.variable(id)?, self.module.globals[id].addr_space);
+                let is_static = variable.initializer.is_some() && self.module.types.size(variable.ty) > 0;
+                if space == AddrSpace::LOCAL && is_static { own } else { SHARED }
+            }
+            _ => return None,
+        };
+        u16::try_from(number).ok().and_then(NonZeroU16::new)
+    }
+}

@@ -1,0 +1,245 @@
+//! How an IR value is held: as a list of nodes, its parts.
+//!
+//! | Type | Parts |
+//! | --- | --- |
+//! | `i1` | One mask |
+//! | Any other scalar | One node of as many dwords as it needs |
+//! | A vector of 8-bit or 16-bit elements | Words, with the elements packed as in memory |
+//! | Any other vector | One node for each element |
+//! | An array or struct | The parts of its members, in a row |
+
+use gcnc_ir::{Constant, Op, Result, Type, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::Translator;
+use crate::graph::{Kind, Node, Nodes, Sign, Ty};
+
+/// The widest integer. A multiplication grows with the square of the width.
+const MAX_INTEGER_BITS: u32 = 1024;
+/// The most scalars in one value, which is far more than there are registers.
+const MAX_LEAVES: u64 = 16384;
+/// The widest run of dwords that a node can hold.
+const MAX_TUPLE_BITS: u32 = 32 * u8::MAX as u32;
+
+/// Where a value's parts are in the pool.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Parts {
+    start: u32,
+    end: u32,
+}
+
+pub(crate) type Tys = SmallVec<[Ty; 8]>;
+
+/// The node type of a scalar.
+pub(super) fn scalar_ty(ty: Type) -> Ty {
+    match ty.element_bits() {
+        1 => Ty::Mask,
+        bits => Ty::Words(bits.div_ceil(32) as u8),
+    }
+}
+
+/// How many elements of `ty` share a word, if it is a packed vector.
+pub(super) fn packing(ty: Type) -> Option<usize> {
+    let bits = ty.element_bits();
+    (ty.is_vector() && matches!(bits, 8 | 16)).then(|| 32 / bits as usize)
+}
+
+impl Translator<'_> {
+    pub fn check_type(&self, ty: Type) -> Result<()> {
+        if ty.element_bits() > MAX_INTEGER_BITS {
+            return Err(self.unsupported(format_args!("an integer of more than {MAX_INTEGER_BITS} bits")));
+        }
+        if ty.is_aggregate() || ty.is_vector() {
+            if self.module.types.leaf_count(ty) > MAX_LEAVES {
+                return Err(self.unsupported(format_args!("a value of more than {MAX_LEAVES} elements")));
+            }
+            if ty.is_aggregate() {
+                return self.module.types.members(ty).try_for_each(|(member, _)| self.check_type(member));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a scalar or vector that [`Translator::bits`] cannot join.
+    pub fn check_joinable(&self, ty: Type) -> Result<()> {
+        if ty.bits() > MAX_TUPLE_BITS {
+            return Err(self.unsupported(format_args!("reinterpreting more than {MAX_TUPLE_BITS} bits")));
+        }
+        Ok(())
+    }
+
+    pub fn part_types(&self, ty: Type) -> Tys {
+        let count = ty.element_count() as usize;
+        match (ty, packing(ty)) {
+            (Type::Void, _) => Tys::new(),
+            (Type::Array(_) | Type::Struct(_), _) => {
+                self.module.types.members(ty).flat_map(|(member, _)| self.part_types(member)).collect()
+            }
+            (_, Some(per_word)) => smallvec![Ty::W32; count.div_ceil(per_word)],
+            (_, None) => smallvec![scalar_ty(ty); count],
+        }
+    }
+
+    pub fn define(&mut self, value: Value, parts: &[Node]) {
+        let start = self.part_pool.len() as u32;
+        self.part_pool.extend_from_slice(parts);
+        self.values[value] = Parts { start, end: self.part_pool.len() as u32 };
+    }
+
+    pub fn define_node(&mut self, value: Value, node: Node) {
+        self.define(value, &[node]);
+    }
+
+    pub fn define_elements(&mut self, value: Value, elements: &[Node]) {
+        let parts = self.join_elements(self.body.ty(value), elements);
+        self.define(value, &parts);
+    }
+
+    pub fn parts(&mut self, value: Value) -> Nodes {
+        let Parts { start, end } = self.values[value];
+        if start != end || !self.body.is_constant(value) {
+            return Nodes::from_slice(&self.part_pool[start as usize..end as usize]);
+        }
+        let parts = self.constant(value).unwrap_or_else(|error| {
+            self.bad_constant.get_or_insert(error);
+            self.undefined(self.body.ty(value))
+        });
+        // An address is computed by instructions, which are valid only where they dominate.
+        if parts.iter().all(|&part| self.g[part].kind.is_placeless()) {
+            self.define(value, &parts);
+        }
+        parts
+    }
+
+    /// The one part of a scalar.
+    pub fn node(&mut self, value: Value) -> Node {
+        let Parts { start, end } = self.values[value];
+        if start != end { self.part_pool[start as usize] } else { self.parts(value)[0] }
+    }
+
+    /// The elements of a vector, or a scalar itself.
+    pub fn elements(&mut self, value: Value) -> Nodes {
+        let parts = self.parts(value);
+        self.split_elements(self.body.ty(value), parts)
+    }
+
+    pub fn split_elements(&mut self, ty: Type, parts: Nodes) -> Nodes {
+        if packing(ty).is_none() {
+            return parts;
+        }
+        (0..ty.element_count() as usize).map(|index| self.element(ty, &parts, index)).collect()
+    }
+
+    pub(super) fn element(&mut self, ty: Type, parts: &[Node], index: usize) -> Node {
+        let Some(per_word) = packing(ty) else { return parts[index] };
+        self.g.field(parts[index / per_word], (index % per_word) as u32 * ty.element_bits(), ty.element_bits())
+    }
+
+    pub fn join_elements(&mut self, ty: Type, elements: &[Node]) -> Nodes {
+        match packing(ty) {
+            Some(per_word) => elements.chunks(per_word).map(|fields| self.g.pack(fields, ty.element_bits())).collect(),
+            None => Nodes::from_slice(elements),
+        }
+    }
+
+    /// Defines `inst` by applying `operation` to each element of its operands. A scalar operand is passed every time.
+    pub fn map_elements(&mut self, inst: Value, mut operation: impl FnMut(&mut Self, &[Node]) -> Node) {
+        let (operands, ty) = (self.body.operands(inst), self.body.ty(inst));
+        if !ty.is_vector() {
+            let args: Nodes = operands.iter().map(|&operand| self.node(operand)).collect();
+            let result = operation(self, &args);
+            return self.define_node(inst, result);
+        }
+        let operands: SmallVec<[Nodes; 3]> = operands.iter().map(|&operand| self.elements(operand)).collect();
+        let results = self.zip(&operands, ty.element_count() as usize, operation);
+        self.define_elements(inst, &results);
+    }
+
+    /// As [`Translator::map_elements`], but on parts, so on whole words of a packed vector.
+    pub(super) fn map_parts(&mut self, inst: Value, operation: impl FnMut(&mut Self, &[Node]) -> Node) {
+        let operands: SmallVec<[Nodes; 3]> = self.body.operands(inst).iter().map(|&value| self.parts(value)).collect();
+        let count = operands.iter().map(Nodes::len).max().unwrap_or(0);
+        let results = self.zip(&operands, count, operation);
+        self.define(inst, &results);
+    }
+
+    pub(super) fn zip(
+        &mut self,
+        operands: &[Nodes],
+        count: usize,
+        mut operation: impl FnMut(&mut Self, &[Node]) -> Node,
+    ) -> Nodes {
+        let args = |index: usize| operands.iter().map(|nodes| nodes[index.min(nodes.len() - 1)]).collect::<Nodes>();
+        (0..count).map(|index| operation(self, &args(index))).collect()
+    }
+
+    /// A scalar or vector as one node of dwords, laid out as in memory.
+    pub fn bits(&mut self, value: Value) -> Node {
+        let parts = self.parts(value);
+        self.join_bits(self.body.ty(value), &parts)
+    }
+
+    pub fn join_bits(&mut self, ty: Type, parts: &[Node]) -> Node {
+        if ty.element_bits() > 1 && !ty.is_vector() || has_whole_words(ty) {
+            return self.g.tuple(parts);
+        }
+        self.g.concatenate(parts, ty.element_bits())
+    }
+
+    /// The inverse of [`Translator::bits`].
+    pub fn parts_from_bits(&mut self, ty: Type, bits: Node) -> Nodes {
+        if packing(ty).is_some() {
+            return (0..ty.bits().div_ceil(32)).map(|offset| self.g.part(bits, offset as u8, 1)).collect();
+        }
+        (0..ty.element_count()).map(|index| self.g.slice(bits, index * ty.element_bits(), ty.element_bits())).collect()
+    }
+
+    pub fn undefined(&mut self, ty: Type) -> Nodes {
+        self.part_types(ty).into_iter().map(|ty| self.g.undef(ty)).collect()
+    }
+
+    /// Whatever registers hold is a fixed value already, but `undef` may read differently each time.
+    pub(super) fn freeze(&mut self, inst: Value) {
+        self.map_parts(inst, |t, args| match t.g[args[0]].kind {
+            Kind::Undef => t.g.constant(t.g.ty(args[0]), 0),
+            _ => args[0],
+        });
+    }
+
+    fn constant(&mut self, value: Value) -> Result<Nodes> {
+        let (body, ty) = (self.body, self.body.ty(value));
+        if let Err(error) = self.check_type(ty) {
+            self.bad_constant.get_or_insert(error);
+            return Ok(smallvec![self.g.undef(Ty::W32)]);
+        }
+        let Op::Constant(constant) = body.op(value) else {
+            self.instruction(value)?;
+            let Parts { start, end } = std::mem::take(&mut self.values[value]);
+            return Ok(Nodes::from_slice(&self.part_pool[start as usize..end as usize]));
+        };
+        Ok(match constant {
+            // Small negative numbers are inline constants only with their sign extended.
+            Constant::Int(bits) => {
+                smallvec![self.g.constant(scalar_ty(ty), gcnc_ir::sign_extend(bits, ty.bits()) as u64)]
+            }
+            Constant::Float(bits) => smallvec![self.g.constant(scalar_ty(ty), bits)],
+            Constant::WideInt(id) => {
+                let pairs: Nodes = body.wide_int_words(id).iter().map(|&bits| self.g.constant(Ty::W64, bits)).collect();
+                let whole = self.g.tuple(&pairs);
+                smallvec![self.g.resize(Sign::Unsigned, whole, 64 * pairs.len() as u32, ty.bits().div_ceil(32) as u8)]
+            }
+            Constant::Zero => self.part_types(ty).into_iter().map(|ty| self.g.constant(ty, 0)).collect(),
+            Constant::Undef | Constant::Poison => self.undefined(ty),
+            Constant::Aggregate => {
+                let members: Nodes = body.operands(value).iter().flat_map(|&member| self.parts(member)).collect();
+                self.join_elements(ty, &members)
+            }
+            Constant::Global(id) => smallvec![self.global_address(id)?],
+        })
+    }
+}
+
+/// Whether the parts of a scalar or vector are its bits in memory order, with no gap between them.
+pub(super) fn has_whole_words(ty: Type) -> bool {
+    packing(ty).is_some() || ty.element_bits().is_multiple_of(32)
+}

@@ -1,0 +1,158 @@
+//! Moving elements and members around, selecting, and reducing vectors.
+
+use std::ops::Range;
+
+use gcnc_ir::{BinaryOp, Intrinsic, Type, Value};
+
+use super::Translator;
+use super::values::packing;
+use crate::expand::Int;
+use crate::graph::{IntCond, IntOp, Node, Nodes, Sign, low_bits};
+
+/// Up to here, comparing with each index is no more work than testing its bits.
+const LONGEST_COMPARE_CHAIN: usize = 4;
+
+impl Translator<'_> {
+    pub(super) fn select_value(&mut self, inst: Value) {
+        let select = |t: &mut Self, args: &[Node]| t.g.select(args[0], args[1], args[2]);
+        if self.body.ty(self.body.operand(inst, 0)).is_vector() {
+            self.map_elements(inst, select);
+        } else if self.body.ty(inst).is_aggregate() && self.part_types(self.body.ty(inst)).is_empty() {
+            self.define(inst, &[]);
+        } else {
+            self.map_parts(inst, select);
+        }
+    }
+
+    pub(super) fn extract_element(&mut self, inst: Value) {
+        let vector = self.body.operand(inst, 0);
+        let (ty, parts, index) = (self.body.ty(vector), self.parts(vector), self.index(self.body.operand(inst, 1)));
+        let element = match (self.g.as_const(index), packing(ty)) {
+            (Some(index), _) if index < ty.element_count().into() => self.element(ty, &parts, index as usize),
+            (Some(_), _) => self.undefined(ty.element())[0],
+            (None, None) => self.pick(parts, index),
+            (None, Some(per_word)) => {
+                let (word, shift) =
+                    (self.g.lshr(index, per_word.ilog2()), self.g.shl(index, ty.element_bits().ilog2()));
+                let word = self.pick(parts, word);
+                self.g.int(IntOp::LShr, word, shift)
+            }
+        };
+        self.define_node(inst, element);
+    }
+
+    pub(super) fn insert_element(&mut self, inst: Value) {
+        let &[vector, element, index] = self.body.operands(inst) else { unreachable!("the verifier counted them") };
+        let (ty, mut parts, element, index) =
+            (self.body.ty(inst), self.parts(vector), self.node(element), self.index(index));
+        let (count, bits, per_part) = (ty.element_count() as usize, ty.element_bits(), packing(ty).unwrap_or(1));
+        match self.g.as_const(index).map(|index| index as usize) {
+            Some(index) if index < count => {
+                let first = index - index % per_part;
+                let field = |at: usize| if at == index { element } else { self.element(ty, &parts, at) };
+                let fields: Nodes = (first..count.min(first + per_part)).map(field).collect();
+                parts[index / per_part] = self.g.pack(&fields, bits);
+            }
+            Some(_) => {}
+            None => {
+                let (chosen, is_only) = (self.g.lshr(index, per_part.ilog2()), parts.len() == 1);
+                for (position, part) in parts.iter_mut().enumerate() {
+                    let new = if per_part == 1 { element } else { self.insert_field(*part, element, index, bits) };
+                    let is_chosen = self.g.compare_const(IntCond::Eq, chosen, position as u64);
+                    *part = if is_only { new } else { self.g.select(is_chosen, new, *part) };
+                }
+            }
+        }
+        self.define(inst, &parts);
+    }
+
+    /// `word` with field number `index`, modulo the fields of a word, replaced.
+    fn insert_field(&mut self, word: Node, field: Node, index: Node, bits: u32) -> Node {
+        let (ones, shift) = (self.g.word(low_bits(bits) as u32), self.g.shl(index, bits.ilog2()));
+        let (mask, field) = (self.g.int(IntOp::Shl, ones, shift), self.g.int(IntOp::Shl, field, shift));
+        self.g.blend(mask, field, word)
+    }
+
+    /// An index as a word. One that needs more bits is out of range, so any value will do for it.
+    fn index(&mut self, index: Value) -> Node {
+        let node = self.node(index);
+        self.g.resize(Sign::Unsigned, node, self.body.ty(index).bits(), 1)
+    }
+
+    /// The candidate at `index`, or any if there is none.
+    fn pick(&mut self, mut candidates: Nodes, index: Node) -> Node {
+        if candidates.len() <= LONGEST_COMPARE_CHAIN {
+            return candidates.iter().zip(0..).skip(1).fold(candidates[0], |picked, (&candidate, position)| {
+                let is_chosen = self.g.compare_const(IntCond::Eq, index, position);
+                self.g.select(is_chosen, candidate, picked)
+            });
+        }
+        for bit in 0..candidates.len().next_power_of_two().ilog2() {
+            let tested = self.g.and_const(index, 1 << bit);
+            let is_odd = self.g.compare_const(IntCond::Ne, tested, 0);
+            candidates =
+                candidates.chunks(2).map(|pair| self.g.select(is_odd, pair[pair.len() - 1], pair[0])).collect();
+        }
+        candidates[0]
+    }
+
+    pub(super) fn shuffle(&mut self, inst: Value) {
+        let body = self.body;
+        let sources = [self.parts(body.operand(inst, 0)), self.parts(body.operand(inst, 1))];
+        let (ty, undefined) = (body.ty(body.operand(inst, 0)), self.undefined(body.ty(inst).element())[0]);
+        let length = ty.element_count() as usize;
+        let element = |index: Option<u32>| match index.map(|index| index as usize) {
+            Some(index) if index < 2 * length => self.element(ty, &sources[index / length], index % length),
+            _ => undefined,
+        };
+        let elements: Nodes = body.shuffle_mask(inst).map(element).collect();
+        self.define_elements(inst, &elements);
+    }
+
+    pub(super) fn extract_member(&mut self, inst: Value, index: u32) {
+        let aggregate = self.body.operand(inst, 0);
+        let parts = self.parts(aggregate);
+        self.define(inst, &parts[self.member_parts(self.body.ty(aggregate), index)]);
+    }
+
+    pub(super) fn insert_member(&mut self, inst: Value, index: u32) {
+        let (mut parts, member) = (self.parts(self.body.operand(inst, 0)), self.parts(self.body.operand(inst, 1)));
+        parts[self.member_parts(self.body.ty(inst), index)].copy_from_slice(&member);
+        self.define(inst, &parts);
+    }
+
+    fn member_parts(&self, aggregate: Type, index: u32) -> Range<usize> {
+        let mut counts = self.module.types.members(aggregate).map(|(member, _)| self.part_types(member).len());
+        let start = counts.by_ref().take(index as usize).sum();
+        start..start + counts.next().unwrap_or(0)
+    }
+
+    /// Whether `intrinsic` was a reduction.
+    pub(super) fn reduction(&mut self, inst: Value, intrinsic: Intrinsic) -> bool {
+        use Intrinsic::*;
+        let int = Int::new(self.body.ty(inst).bits());
+        let step: &dyn Fn(&mut Self, Node, Node) -> Node = match intrinsic {
+            ReduceAdd => &|t, a, b| int.add(&mut t.g, a, b),
+            ReduceMul => &|t, a, b| int.mul(&mut t.g, a, b),
+            ReduceAnd => &|t, a, b| t.g.and(a, b),
+            ReduceOr => &|t, a, b| t.g.or(a, b),
+            ReduceXor => &|t, a, b| t.g.xor(a, b),
+            ReduceSMax => &|t, a, b| int.max(&mut t.g, Sign::Signed, a, b),
+            ReduceSMin => &|t, a, b| int.min(&mut t.g, Sign::Signed, a, b),
+            ReduceUMax => &|t, a, b| int.max(&mut t.g, Sign::Unsigned, a, b),
+            ReduceUMin => &|t, a, b| int.min(&mut t.g, Sign::Unsigned, a, b),
+            ReduceFAdd => &|t, a, b| t.float_step(inst, [a, b], |f, args| f.binary(BinaryOp::FAdd, args[0], args[1])),
+            ReduceFMul => &|t, a, b| t.float_step(inst, [a, b], |f, args| f.binary(BinaryOp::FMul, args[0], args[1])),
+            ReduceFMax => &|t, a, b| t.float_step(inst, [a, b], |f, args| f.max(args[0], args[1])),
+            ReduceFMin => &|t, a, b| t.float_step(inst, [a, b], |f, args| f.min(args[0], args[1])),
+            ReduceFMaximum => &|t, a, b| t.float_step(inst, [a, b], |f, args| f.maximum(args[0], args[1])),
+            ReduceFMinimum => &|t, a, b| t.float_step(inst, [a, b], |f, args| f.minimum(args[0], args[1])),
+            _ => return false,
+        };
+        // The start value of a float reduction comes first, and the order of the steps is the IR's.
+        let elements: Nodes = self.body.operands(inst).iter().flat_map(|&operand| self.elements(operand)).collect();
+        let result = elements[1..].iter().fold(elements[0], |result, &element| step(self, result, element));
+        self.define_node(inst, result);
+        true
+    }
+}
