@@ -68,8 +68,8 @@ impl<'a> Code<'a> {
     pub fn locate(&self, pc: u64) -> Location {
         let offset = pc.wrapping_sub(address::IMAGE);
         let code = self.image.code_at(offset).unwrap_or_default();
-        let instruction = match (crate::inst::decode(code, &self.target), code.first_chunk()) {
-            (Some((issue, _)), _) => crate::inst::print(&issue, &self.target),
+        let instruction = match (gcnc_object::decode(code, &self.target).ok(), code.first_chunk()) {
+            (Some((issue, _)), _) => gcnc_asm::disassemble(&issue, &self.target),
             (None, Some(&word)) => format!(".long {:#010x}", u32::from_le_bytes(word)),
             (None, None) => "no code".to_owned(),
         };
@@ -83,7 +83,7 @@ impl<'a> Code<'a> {
         let offset = pc.wrapping_sub(address::IMAGE);
         let code =
             self.image.code_at(offset).ok_or_else(|| self.image.undefined_at(pc).unwrap_or(Cause::WildJump(pc)))?;
-        let (issue, size) = crate::inst::decode(code, &self.target).ok_or(Cause::UnknownInstruction)?;
+        let (issue, size) = gcnc_object::decode(code, &self.target).map_err(|_| Cause::UnknownInstruction)?;
         let id = self.add(issue, offset, size as u8)?;
         self.by_address.insert(pc, id);
         Ok(id)

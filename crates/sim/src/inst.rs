@@ -39,14 +39,6 @@ pub struct Inst {
     pub outputs: SmallVec<[Reg; 8]>,
 }
 
-pub fn decode(code: &[u8], target: &Target) -> Option<(Issue, usize)> {
-    gcnc_object::decode(code, target).ok()
-}
-
-pub fn print(issue: &Issue, target: &Target) -> String {
-    format!("{issue:?}{}", target.processor.name)
-}
-
 impl Inst {
     pub fn new(issue: Issue, offset: u64, size: u8, target: &Target) -> Checked<Self> {
         let (main, second) = match issue {
