@@ -31,6 +31,8 @@ mod registers;
 mod regset;
 mod start;
 mod stats;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod waits;
 
