@@ -1,0 +1,136 @@
+//! A snapshot of a function's control flow, with the reason why each divergent branch is one.
+
+use cranelift_entity::SecondaryMap;
+use gcnc_frontend::{Cause, Uniformity};
+use gcnc_ir::{Block, Body, Intrinsic, Module, Op, Printer, Value};
+
+/// A reason names at most this many of the values that pass divergence on.
+const MOST_LINKS: usize = 4;
+
+/// Blocks in layout order.
+pub struct Graph {
+    pub(crate) nodes: Vec<Node>,
+}
+
+pub(crate) struct Node {
+    pub label: String,
+    pub instructions: usize,
+    /// The structurizer made it.
+    pub is_new: bool,
+    /// As indices of nodes.
+    pub successors: Vec<usize>,
+    pub exit: Exit,
+    /// Lanes that waited come back here.
+    pub restores: bool,
+}
+
+/// How a block ends.
+pub(crate) enum Exit {
+    Jump,
+    Leave(&'static str),
+    Uniform {
+        condition: String,
+    },
+    /// `kind` is "branch" before structurizing, and "if", "else" or "loop" after it.
+    Divergent {
+        kind: &'static str,
+        condition: String,
+        reason: String,
+    },
+}
+
+impl Graph {
+    /// Blocks numbered from `first_new` on count as added.
+    pub fn new(module: &Module, body: &Body, uniformity: &Uniformity, first_new: usize) -> Self {
+        let explainer = Explainer { body, uniformity, printer: Printer::new(module, body) };
+        let mut positions = SecondaryMap::<Block, usize>::new();
+        body.blocks().enumerate().for_each(|(position, block)| positions[block] = position);
+        let node = |block: Block| Node {
+            label: explainer.printer.label(block),
+            instructions: body.insts(block).count(),
+            is_new: block.as_u32() as usize >= first_new,
+            successors: body.successors(block).iter().map(|&successor| positions[successor]).collect(),
+            exit: explainer.exit(body.terminator(block)),
+            restores: body.op(body.first_non_phi(block)) == Op::Intrinsic(Intrinsic::EndCf),
+        };
+        Self { nodes: body.blocks().map(node).collect() }
+    }
+
+    pub(crate) fn divergent_branches(&self) -> usize {
+        self.nodes.iter().filter(|node| matches!(node.exit, Exit::Divergent { .. })).count()
+    }
+}
+
+struct Explainer<'a> {
+    body: &'a Body,
+    uniformity: &'a Uniformity,
+    printer: Printer<'a>,
+}
+
+impl Explainer<'_> {
+    fn exit(&self, terminator: Value) -> Exit {
+        let body = self.body;
+        let condition = match body.op(terminator) {
+            Op::Return => return Exit::Leave("return"),
+            Op::Unreachable => return Exit::Leave("unreachable"),
+            Op::Jump => return Exit::Jump,
+            _ => body.operand(terminator, 0),
+        };
+        if !self.uniformity.is_divergent(terminator) {
+            return Exit::Uniform { condition: self.printer.value(condition) };
+        }
+        let call = if body.op(condition) == Op::ExtractValue(0) { body.operand(condition, 0) } else { condition };
+        let tested = |call| self.printer.value(body.operand(call, 0));
+        let (kind, condition, reason) = match body.op(call) {
+            Op::Intrinsic(Intrinsic::If) => ("if", tested(call), "the other lanes wait at the join".to_owned()),
+            Op::Intrinsic(Intrinsic::Else) => ("else", String::new(), "runs the lanes that waited".to_owned()),
+            Op::Intrinsic(Intrinsic::Loop) => {
+                ("loop until", tested(body.operand(call, 0)), "repeats while any lane is left".to_owned())
+            }
+            _ => ("branch on", self.printer.value(condition), self.reason(terminator)),
+        };
+        Exit::Divergent { kind, condition, reason }
+    }
+
+    /// Follows the causes of a divergent branch back to the first one.
+    fn reason(&self, branch: Value) -> String {
+        let (mut value, mut links) = (branch, Vec::new());
+        while let Some(Cause::Operand(operand)) = self.uniformity.cause(value) {
+            links.push(operand);
+            value = operand;
+        }
+        let name = self.printer.value(links.last().copied().unwrap_or(self.body.operand(branch, 0)));
+        let origin = match self.uniformity.cause(value) {
+            Some(Cause::Join(block)) => {
+                format!("{name} merges lanes that parted at the branch in {}", self.printer.label(block))
+            }
+            Some(Cause::LoopExit(header)) => {
+                format!(
+                    "{name} comes from the loop at {}, which lanes leave at different times",
+                    self.printer.label(header)
+                )
+            }
+            _ => format!("{name} {}", self.source(value)),
+        };
+        let between = links.get(1..links.len().saturating_sub(1)).unwrap_or_default();
+        let mut names: Vec<String> = between.iter().take(MOST_LINKS).map(|&link| self.printer.value(link)).collect();
+        if between.len() > MOST_LINKS {
+            names.push(format!("{} more", between.len() - MOST_LINKS));
+        }
+        if names.is_empty() { origin } else { format!("{origin} (through {})", names.join(", ")) }
+    }
+
+    fn source(&self, value: Value) -> String {
+        match self.body.op(value) {
+            Op::Argument(_) => "is an argument that each lane has its own of".to_owned(),
+            Op::Intrinsic(Intrinsic::WorkitemIdX | Intrinsic::WorkitemIdY | Intrinsic::WorkitemIdZ) => {
+                "is the work-item id".to_owned()
+            }
+            Op::Intrinsic(intrinsic) => format!("is {intrinsic}, which differs by lane"),
+            Op::Load(_) => "is loaded from memory that may be private to each lane".to_owned(),
+            Op::AtomicRmw(..) | Op::CmpXchg(..) => "is the result of an atomic operation".to_owned(),
+            Op::Call(_) => "is the result of a call".to_owned(),
+            _ => "is a vector result of inline assembly".to_owned(),
+        }
+    }
+}

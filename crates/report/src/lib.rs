@@ -1,0 +1,46 @@
+//! One self-contained HTML page that explains a compilation. Internal to gcnc: no stable interface.
+//!
+//! The driver takes snapshots of each function on its way through the passes, and [`render`] lays them out. The page
+//! has no script and loads nothing, and all that comes from the input is escaped.
+
+mod chart;
+mod diagram;
+mod graph;
+mod html;
+mod listing;
+mod page;
+mod pressure;
+mod tables;
+
+pub use graph::Graph;
+pub use listing::Listing;
+pub use page::render;
+
+/// All that the page shows.
+pub struct Report<'a> {
+    /// The name of the source file.
+    pub title: &'a str,
+    pub source: &'a [u8],
+    pub processor: &'a str,
+    pub functions: Vec<FunctionReport>,
+    /// How many more functions the module has.
+    pub omitted: usize,
+}
+
+pub struct FunctionReport {
+    pub name: String,
+    /// Such as "kernel".
+    pub kind: &'static str,
+    pub before: Graph,
+    pub after: Graph,
+    /// The wave size that was asked for, and then the other one if the processor has it.
+    pub builds: Vec<Build>,
+}
+
+/// A function compiled for one wave size.
+pub struct Build {
+    pub lanes: u32,
+    pub listing: Listing,
+    /// Labels with their values, the same for each build of a function.
+    pub figures: Vec<(&'static str, String)>,
+}

@@ -1,0 +1,67 @@
+//! How many registers hold a needed value at each instruction of allocated code.
+
+use cranelift_entity::SecondaryMap;
+use gcnc_mir::{Block, Function, Inst, RegFlags, RegOperand};
+use gcnc_target::{Opcode, Reg};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Pressure {
+    pub vgprs: u16,
+    pub sgprs: u16,
+}
+
+/// One bit for each SGPR, and then for each VGPR.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Live([u128; 3]);
+
+impl Live {
+    fn set(&mut self, operand: RegOperand, is_live: bool) {
+        let numbered = |reg: &Reg| reg.is_sgpr() || reg.is_vgpr();
+        for reg in operand.physical().into_iter().flat_map(|range| range.regs()).filter(numbered) {
+            let bit = usize::from(reg.number()) + if reg.is_vgpr() { 128 } else { 0 };
+            self.0[bit / 128] = self.0[bit / 128] & !(1 << (bit % 128)) | u128::from(is_live) << (bit % 128);
+        }
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
+    fn count(self) -> Pressure {
+        let [scalar, low, high] = self.0.map(|word| word.count_ones() as u16);
+        Pressure { vgprs: low + high, sgprs: scalar }
+    }
+
+    /// Steps back over `inst`, and returns the greater of the pressures before and after it.
+    fn step_back(&mut self, inst: &Inst) -> Pressure {
+        inst.defs().for_each(|def| self.set(def, true));
+        let after = self.count();
+        inst.defs().for_each(|def| self.set(def, false));
+        // A register that holds spilled lanes would otherwise count from the start of the function.
+        let counts = |reg: &RegOperand| {
+            let is_old_value = inst.is(Opcode::VWritelaneB32) && inst.defs().any(|def| def.register == reg.register);
+            !is_old_value && !reg.flags.contains(RegFlags::UNDEF)
+        };
+        inst.uses().filter(counts).for_each(|reg| self.set(reg, true));
+        let before = self.count();
+        Pressure { vgprs: before.vgprs.max(after.vgprs), sgprs: before.sgprs.max(after.sgprs) }
+    }
+}
+
+/// The pressure at each of `function.insts()`.
+pub(crate) fn pressures(function: &Function) -> Vec<Pressure> {
+    let mut live_in = SecondaryMap::<Block, Live>::new();
+    loop {
+        let (mut pressures, mut changed) = (Vec::new(), false);
+        for &block in function.layout.iter().rev() {
+            let data = &function.blocks[block];
+            let mut live = data.successors.iter().fold(Live::default(), |live, &next| live.union(live_in[next]));
+            pressures.extend(data.insts.iter().rev().map(|inst| live.step_back(inst)));
+            changed |= std::mem::replace(&mut live_in[block], live) != live;
+        }
+        if !changed {
+            pressures.reverse();
+            return pressures;
+        }
+    }
+}
