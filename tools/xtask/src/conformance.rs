@@ -23,6 +23,8 @@ const STEPS: &[(&str, &str)] = &[
     ("codegen/gfx1030", "$C/score $C/llvm-codegen --mcpu gfx1030 --min-pass 0.95"),
     ("codegen/gfx1100", "$C/score $C/llvm-codegen --mcpu gfx1100 --min-pass 0.95"),
     ("codegen/gfx1201", "$C/score $C/llvm-codegen --mcpu gfx1201 --min-pass 0.95"),
+    ("matrices", "xtask matrices"),
+    ("quality/cycles", "xtask cycles"),
     ("quality/producers", "$C/score $C/producers --min-pass 1 --max-instructions 1.0 --max-vgprs 1.05"),
     (
         "quality/codegen",

@@ -3,8 +3,11 @@
 mod compiler;
 mod conformance;
 mod corpus;
+mod cycles;
+mod damage;
 mod differential;
 mod environment;
+mod matrices;
 mod measure;
 mod scaling;
 mod findings;
@@ -26,6 +29,12 @@ enum Task {
     Fuzz(fuzz::Arguments),
     /// Runs the functions of public inputs as IR, as our code and as llc's code, and compares
     Differential(differential::Arguments),
+    /// Compares executed instructions and modelled cycles with llc's, on the producers' kernels
+    Cycles(cycles::Arguments),
+    /// Checks the products that the producers' WMMA kernels compute
+    Matrices(matrices::Arguments),
+    /// Feeds damaged code objects to the simulator
+    Damage(damage::Arguments),
     /// Runs a saved failure again
     Replay(replay::Arguments),
 }
@@ -36,6 +45,9 @@ fn main() -> anyhow::Result<()> {
         Task::Scaling(arguments) => scaling::run(arguments),
         Task::Fuzz(arguments) => fuzz::run(arguments),
         Task::Differential(arguments) => differential::run(arguments),
+        Task::Cycles(arguments) => cycles::run(arguments),
+        Task::Matrices(arguments) => matrices::run(arguments),
+        Task::Damage(arguments) => damage::run(arguments),
         Task::Replay(arguments) => replay::run(arguments),
     }
 }
