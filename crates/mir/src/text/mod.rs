@@ -88,23 +88,35 @@ type Result<T> = std::result::Result<T, ParseError>;
 
 /// Reads the functions of `source` for `target`. They are not verified.
 pub fn parse(source: &[u8], target: Target) -> Result<Document> {
-    let mut document = Document::default();
-    let mut lines = tokens::lines(source).peekable();
-    while let Some(line) = lines.next() {
-        let section: Vec<Line> = std::iter::from_fn(|| lines.next_if(|line| !line.starts_document())).collect();
-        let section = section.split(|line| line.text.trim_end() == "...").next().unwrap_or_default();
-        if line.starts_document() && line.text.trim_end().ends_with('|') {
-            let unindent = |line: &Line| line.text.strip_prefix("  ").unwrap_or(&line.text).to_owned() + "\n";
-            document.module = Some(section.iter().map(unindent).collect());
-            continue;
-        }
-        let first = (!line.starts_document()).then_some(&line);
-        let section: Vec<&Line> = first.into_iter().chain(section).filter(|line| !line.is_blank()).collect();
-        if !section.is_empty() {
-            document.functions.push(header::parse_function(&section, target, source.len())?);
+    let mut document = Document { module: embedded_module(source), functions: Vec::new() };
+    for section in sections(source).filter(|section| !is_module(section)) {
+        let lines: Vec<&Line> = section.iter().filter(|line| !line.is_blank() && !line.starts_document()).collect();
+        if !lines.is_empty() {
+            document.functions.push(header::parse_function(&lines, target, source.len())?);
         }
     }
     Ok(document)
+}
+
+/// The IR module that `source` holds, which may decide the target.
+pub fn embedded_module(source: &[u8]) -> Option<String> {
+    let unindent = |line: &Line| line.text.strip_prefix("  ").unwrap_or(&line.text).to_owned() + "\n";
+    Some(sections(source).find(|section| is_module(section))?[1..].iter().map(unindent).collect())
+}
+
+/// The lines of each YAML document, from its `---` up to its `...`.
+fn sections(source: &[u8]) -> impl Iterator<Item = Vec<Line<'_>>> {
+    let mut lines = tokens::lines(source).peekable();
+    std::iter::from_fn(move || {
+        let mut section = vec![lines.next()?];
+        section.extend(std::iter::from_fn(|| lines.next_if(|line| !line.starts_document())));
+        section.truncate(section.iter().position(|line| line.text.trim_end() == "...").unwrap_or(section.len()));
+        Some(section)
+    })
+}
+
+fn is_module(section: &[Line]) -> bool {
+    section.first().is_some_and(|first| first.starts_document() && first.text.trim_end().ends_with('|'))
 }
 
 /// Opens a `.mir` file with the IR `module`.
