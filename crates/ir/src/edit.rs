@@ -99,6 +99,26 @@ impl Body {
         }
     }
 
+    /// Calls `edit` on each instruction of `block`. It may move or remove that one, and insert others before it.
+    #[inline]
+    pub fn for_each_inst(&mut self, block: Block, mut edit: impl FnMut(&mut Self, Value)) {
+        let mut next = self.first_inst(block);
+        while let Some(inst) = next {
+            next = self.next_inst(inst);
+            edit(self, inst);
+        }
+    }
+
+    /// Calls `edit` on each block in layout order. It may remove that one.
+    #[inline]
+    pub fn for_each_block(&mut self, mut edit: impl FnMut(&mut Self, Block)) {
+        let mut next = self.first_block.expand();
+        while let Some(block) = next {
+            next = self.next_block(block);
+            edit(self, block);
+        }
+    }
+
     /// Makes `inst` another operation with the same result, and drops its flags and block operands.
     pub fn rewrite(&mut self, inst: Value, op: Op, operands: &[Value]) {
         self.set_op(inst, op);
@@ -179,6 +199,21 @@ impl Body {
         data.blocks.remove(index, &mut self.block_lists);
         data.operands.remove(index, &mut self.value_lists);
         Some(value)
+    }
+
+    /// Keeps the entries of a PHI whose predecessors pass `keep`.
+    pub fn retain_incoming(&mut self, phi: Value, mut keep: impl FnMut(Block) -> bool) {
+        let mut kept = 0;
+        for index in 0..self.operands(phi).len() {
+            if keep(self.block_operands(phi)[index]) {
+                self.block_operands_mut(phi).swap(kept, index);
+                self.operands_mut(phi).swap(kept, index);
+                kept += 1;
+            }
+        }
+        let data = &mut self.values[phi];
+        data.blocks.truncate(kept, &mut self.block_lists);
+        data.operands.truncate(kept, &mut self.value_lists);
     }
 
     /// Removes `predecessor` from all PHIs of `block`.

@@ -1,0 +1,157 @@
+//! Whether two accesses can touch the same memory.
+
+use gcnc_ir::{AddrSpace, Body, CastOp, Constant, Effects, Flags, Intrinsic, Module, Op, ParamFlags, Value};
+use smallvec::{SmallVec, smallvec};
+
+/// A pointer that takes more steps to trace may point anywhere.
+const MOST_STEPS: usize = 24;
+
+/// What a pointer is derived from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Object {
+    /// An alloca or a `noalias` argument: nothing of another known origin reaches it.
+    Private(Value),
+    /// A variable that no other name stands for.
+    Variable(Value),
+    /// Any other argument.
+    Argument,
+    Unknown,
+}
+
+impl Object {
+    pub fn of(module: &Module, body: &Body, pointer: Value) -> Self {
+        let Some(root) = root(body, pointer) else { return Self::Unknown };
+        match body.op(root) {
+            Op::Alloca(..) => Self::Private(root),
+            Op::Argument(_) if param_flags(module, body, root).contains(ParamFlags::NO_ALIAS) => Self::Private(root),
+            Op::Argument(_) => Self::Argument,
+            Op::Constant(Constant::Global(id))
+                if module
+                    .variable(id)
+                    .is_some_and(|variable| variable.initializer.is_some() && module.types.size(variable.ty) > 0) =>
+            {
+                Self::Variable(root)
+            }
+            _ => Self::Unknown,
+        }
+    }
+
+    pub fn may_overlap(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Unknown, _) | (_, Self::Unknown) => true,
+            (Self::Private(_), _) | (_, Self::Private(_)) | (Self::Variable(_), Self::Variable(_)) => self == other,
+            _ => true,
+        }
+    }
+}
+
+/// The attributes of a value that is an argument.
+pub fn param_flags(module: &Module, body: &Body, value: Value) -> ParamFlags {
+    match (body.op(value), module.function(body.function)) {
+        (Op::Argument(index), Some(function)) => function.params[index as usize].attrs.flags,
+        _ => ParamFlags::empty(),
+    }
+}
+
+/// The one value from which all paths derive `pointer`.
+pub fn root(body: &Body, pointer: Value) -> Option<Value> {
+    let mut pending: SmallVec<[Value; 8]> = smallvec![pointer];
+    let mut joins = SmallVec::<[Value; 8]>::new();
+    let mut root = None;
+    for _ in 0..MOST_STEPS {
+        let Some(value) = pending.pop() else { return root };
+        let operands = body.operands(value);
+        match body.op(value) {
+            Op::PtrAdd | Op::Cast(CastOp::AddrSpaceCast) => pending.push(operands[0]),
+            Op::Select => pending.extend_from_slice(&operands[1..]),
+            Op::Phi if joins.contains(&value) => {}
+            Op::Phi if operands.len() < MOST_STEPS => {
+                joins.push(value);
+                pending.extend_from_slice(operands);
+            }
+            _ if *root.get_or_insert(value) == value => {}
+            _ => break,
+        }
+    }
+    None
+}
+
+/// A pointer without the constant that was last added to it, and that constant.
+pub fn split_offset(body: &Body, pointer: Value) -> (Value, i64) {
+    match (body.op(pointer), body.operands(pointer)) {
+        (Op::PtrAdd, &[base, offset]) if let Some(offset) = body.as_signed_int(offset) => (base, offset),
+        _ => (pointer, 0),
+    }
+}
+
+pub fn space_of(body: &Body, pointer: Value) -> AddrSpace {
+    body.ty(pointer).addr_space().unwrap_or_default()
+}
+
+pub fn spaces_may_overlap(a: AddrSpace, b: AddrSpace) -> bool {
+    let is_apart = |space| matches!(space, AddrSpace::LOCAL | AddrSpace::PRIVATE | AddrSpace::REGION);
+    a == b || a == AddrSpace::FLAT || b == AddrSpace::FLAT || !(is_apart(a) || is_apart(b))
+}
+
+/// The bytes that a load or store touches.
+#[derive(Clone, Copy)]
+pub struct Location {
+    base: Value,
+    offset: i64,
+    size: u64,
+    pub space: AddrSpace,
+    pub object: Object,
+}
+
+impl Location {
+    pub fn of(module: &Module, body: &Body, access: Value) -> Self {
+        let pointer = body.operand(access, 0);
+        let (base, offset) = split_offset(body, pointer);
+        let moved = body.operands(access).get(1).copied().unwrap_or(access);
+        let size = module.types.store_size(body.ty(moved));
+        Self { base, offset, size, space: space_of(body, pointer), object: Object::of(module, body, base) }
+    }
+
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        if self.base == other.base {
+            // Addresses wrap, some at 32 bits.
+            let distance = u64::from(other.offset.wrapping_sub(self.offset) as u32);
+            return distance < self.size || (1 << 32) - distance < other.size;
+        }
+        spaces_may_overlap(self.space, other.space) && self.object.may_overlap(other.object)
+    }
+}
+
+/// Whether a load gives the same value wherever in the function it runs.
+pub fn is_invariant_load(body: &Body, inst: Value) -> bool {
+    matches!(body.op(inst), Op::Load(access) if access.is_plain())
+        && (space_of(body, body.operand(inst, 0)).is_constant() || body.flags(inst).contains(Flags::INVARIANT))
+}
+
+/// Whether an instruction may run where the program would not have run it.
+pub fn can_speculate(body: &Body, inst: Value) -> bool {
+    match body.op(inst) {
+        Op::Binary(op) if op.is_division() => {
+            body.as_signed_int(body.splat_element(body.operand(inst, 1))).is_some_and(|divisor| divisor > 0)
+        }
+        Op::Load(access) => access.is_plain() && reads_launch_data(body, inst),
+        _ => is_pure(body, inst),
+    }
+}
+
+/// Whether an instruction only computes its result from its operands, lane by lane.
+pub fn is_pure(body: &Body, inst: Value) -> bool {
+    match body.op(inst) {
+        Op::Phi | Op::Alloca(..) | Op::Call(_) => false,
+        // These read what the hardware holds at that point, or memory that may not be mapped.
+        Op::Intrinsic(Intrinsic::SGetPc | Intrinsic::PsLive | Intrinsic::SBufferLoad | Intrinsic::Image(_)) => false,
+        _ => body.effects(inst) == Effects::None && !body.is_convergent(inst),
+    }
+}
+
+/// The dispatch packet and the implicit arguments can always be read.
+fn reads_launch_data(body: &Body, load: Value) -> bool {
+    let (base, offset) = split_offset(body, body.operand(load, 0));
+    let is_launch_data = matches!(body.op(base), Op::Intrinsic(Intrinsic::DispatchPtr | Intrinsic::ImplicitArgPtr));
+    is_launch_data && (0..48).contains(&offset) && (1..=64).contains(&body.ty(load).bits())
+}

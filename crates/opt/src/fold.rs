@@ -1,0 +1,264 @@
+//! Rules that replace one instruction by a value that exists, or rewrite it in place to a simpler one.
+//!
+//! Floating-point arithmetic is left to selection, which knows the function's denormal modes.
+
+use gcnc_ir::{
+    AddrSpace, BinaryOp, Body, CastOp, Constant, Flags, Initializer, IntPredicate, Intrinsic, Module, Op, Type, Value,
+    sign_extend, truncate,
+};
+
+use crate::alias::split_offset;
+
+/// How many insertions are passed in search of an element or member.
+const LONGEST_INSERT_CHAIN: usize = 64;
+
+pub struct Folder<'a> {
+    pub module: &'a Module,
+    pub wave_size: u32,
+}
+
+impl Folder<'_> {
+    /// The value that can stand for `inst`. Without one, `inst` may have been rewritten.
+    pub fn fold(&self, body: &mut Body, inst: Value) -> Option<Value> {
+        let ty = body.ty(inst);
+        match (body.op(inst), body.operands(inst)) {
+            (Op::Binary(op), &[left, right]) if matches!(ty, Type::Int(..=64)) => binary(body, inst, op, left, right),
+            (Op::ICmp(predicate), &[left, right]) if ty == Type::I1 => compare(body, inst, predicate, left, right),
+            (Op::Cast(op), &[value]) => cast(body, inst, op, value),
+            (Op::Select, &[condition, if_true, if_false]) => {
+                match (body.as_int(condition), body.as_int(if_true), body.as_int(if_false)) {
+                    (Some(condition), ..) => Some(if condition == 1 { if_true } else { if_false }),
+                    (_, Some(1), Some(0)) if ty == Type::I1 => Some(condition),
+                    _ if if_true == if_false || body.is_undefined(if_false) => Some(if_true),
+                    _ => body.is_undefined(if_true).then_some(if_false),
+                }
+            }
+            (Op::Freeze, &[value]) => body.as_int(value).map(|_| value),
+            (Op::PtrAdd, &[base, offset]) => pointer_sum(body, inst, base, body.as_signed_int(offset)?),
+            (Op::ExtractValue(index), &[aggregate]) => member(body, aggregate, index.into(), ty),
+            (Op::ExtractElement, &[vector, index]) => member(body, vector, body.as_int(index)?, ty),
+            (Op::Load(access), &[pointer]) if access.is_plain() => self.constant_load(body, pointer, ty),
+            (Op::Branch, &[condition]) => {
+                body.operands_mut(inst)[0] = negated(body, condition)?;
+                body.block_operands_mut(inst).swap(0, 1);
+                None
+            }
+            (Op::Intrinsic(Intrinsic::WavefrontSize), _) => Some(body.int(ty, self.wave_size.into())),
+            (Op::Intrinsic(test @ (Intrinsic::IsShared | Intrinsic::IsPrivate)), &[pointer]) => {
+                // A null segment pointer is in neither aperture, so only a mismatch is certain.
+                let tested = if test == Intrinsic::IsShared { AddrSpace::LOCAL } else { AddrSpace::PRIVATE };
+                let source = (body.op(pointer) == Op::Cast(CastOp::AddrSpaceCast)).then(|| body.operand(pointer, 0))?;
+                (body.ty(source) != Type::Ptr(tested)).then(|| body.bool(false))
+            }
+            _ => None,
+        }
+    }
+
+    fn constant_load(&self, body: &mut Body, pointer: Value, ty: Type) -> Option<Value> {
+        let (base, offset) = split_offset(body, pointer);
+        let id = body.as_global(base)?;
+        let variable = self.module.variable(id)?;
+        let is_fixed = variable.is_constant
+            && !variable.externally_initialized
+            && !self.module.globals[id].linkage.is_interposable();
+        let element_bytes = ty.element_bits() as usize / 8;
+        if !is_fixed
+            || ty.addr_space().is_some()
+            || !matches!(ty.element_bits(), 8 | 16 | 32 | 64)
+            || ty.element_count() > 16
+        {
+            return None;
+        }
+        let start = usize::try_from(offset).ok()?;
+        let bytes = match variable.initializer.as_ref()? {
+            Initializer::Data { bytes, relocations } if relocations.is_empty() => {
+                bytes.get(start..start + ty.bits() as usize / 8)?
+            }
+            Initializer::Zero => return Some(body.zero(ty)),
+            _ => return None,
+        };
+        let element = |bytes: &[u8]| {
+            let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            body.constant(ty.element(), if ty.is_float_like() { Constant::Float(bits) } else { Constant::Int(bits) })
+        };
+        let elements: Vec<Value> = bytes.chunks(element_bytes).map(element).collect();
+        Some(if ty.is_vector() { body.aggregate(ty, &elements) } else { elements[0] })
+    }
+}
+
+/// The operand of `xor i1 %x, true`.
+fn negated(body: &Body, condition: Value) -> Option<Value> {
+    let is_not = body.op(condition) == Op::Binary(BinaryOp::Xor) && body.as_int(body.operand(condition, 1)) == Some(1);
+    is_not.then(|| body.operand(condition, 0))
+}
+
+fn binary(body: &mut Body, inst: Value, op: BinaryOp, mut left: Value, mut right: Value) -> Option<Value> {
+    use BinaryOp::*;
+    let ty = body.ty(inst);
+    if op.is_commutative() && body.is_constant(left) {
+        (left, right) = (right, left);
+        body.operands_mut(inst).swap(0, 1);
+    }
+    let Some(constant) = body.as_signed_int(right) else {
+        return match op {
+            And | Or if left == right => Some(left),
+            Sub | Xor if left == right => Some(body.zero(ty)),
+            _ => None,
+        };
+    };
+    if let Some(left) = body.as_signed_int(left) {
+        return evaluate(op, left, constant, ty.bits()).map(|result| body.int(ty, result));
+    }
+    let (is_one, flags) = (body.as_int(right) == Some(1), body.flags(inst));
+    match (op, constant) {
+        (Add | Sub | Or | Xor | Shl | LShr | AShr, 0) | (And, -1) => return Some(left),
+        (Mul | UDiv, _) if is_one => return Some(left),
+        (Mul | And, 0) | (Or, -1) => return Some(right),
+        (Sub, _) => {
+            let negative = body.int(ty, constant.wrapping_neg());
+            body.rewrite(inst, Op::Binary(Add), &[left, negative]);
+            body.set_flags(inst, if negative == right { Flags::empty() } else { flags & Flags::NSW });
+            return binary(body, inst, Add, left, negative);
+        }
+        _ => {}
+    }
+    if matches!(op, Add | And | Xor)
+        && body.op(left) == Op::Binary(op)
+        && let Some(inner) = body.as_signed_int(body.operand(left, 1))
+    {
+        let combined = evaluate(op, inner, constant, ty.bits())?;
+        let mut flags = flags & body.flags(left);
+        flags.set(
+            Flags::NSW,
+            flags.contains(Flags::NSW) && inner.checked_add(constant) == Some(sign_extend(combined as u64, ty.bits())),
+        );
+        let operands = [body.operand(left, 0), body.int(ty, combined)];
+        body.set_operands(inst, &operands);
+        body.set_flags(inst, flags);
+        return (op != And && body.is_zero(operands[1])).then_some(operands[0]);
+    }
+    None
+}
+
+/// `None` where the result is poison or the operation undefined.
+fn evaluate(op: BinaryOp, left: i64, right: i64, bits: u32) -> Option<i64> {
+    let [unsigned_left, unsigned_right] = [left, right].map(|value| truncate(value as u64, bits));
+    let shift = (unsigned_right < bits.into()).then_some(unsigned_right);
+    Some(match op {
+        BinaryOp::Add => left.wrapping_add(right),
+        BinaryOp::Sub => left.wrapping_sub(right),
+        BinaryOp::Mul => left.wrapping_mul(right),
+        BinaryOp::UDiv => unsigned_left.checked_div(unsigned_right)? as i64,
+        BinaryOp::URem => unsigned_left.checked_rem(unsigned_right)? as i64,
+        BinaryOp::SDiv => left.checked_div(right)?,
+        BinaryOp::SRem => left.checked_rem(right)?,
+        BinaryOp::Shl => left << shift?,
+        BinaryOp::LShr => (unsigned_left >> shift?) as i64,
+        BinaryOp::AShr => left >> shift?,
+        BinaryOp::And => left & right,
+        BinaryOp::Or => left | right,
+        BinaryOp::Xor => left ^ right,
+        _ => return None,
+    })
+}
+
+fn compare(body: &mut Body, inst: Value, predicate: IntPredicate, left: Value, right: Value) -> Option<Value> {
+    use IntPredicate::*;
+    let order = match (body.as_int(left), body.as_int(right)) {
+        (Some(_), Some(_)) if predicate.is_signed() => body.as_signed_int(left).cmp(&body.as_signed_int(right)),
+        (Some(left), Some(right)) => left.cmp(&right),
+        _ if left == right && !body.is_undefined(left) => std::cmp::Ordering::Equal,
+        // C's way of testing a truth value.
+        (None, Some(0))
+            if matches!(predicate, Eq | Ne) && matches!(body.op(left), Op::Cast(CastOp::ZExt | CastOp::SExt)) =>
+        {
+            let truth = Some(body.operand(left, 0)).filter(|&narrow| body.ty(narrow) == Type::I1)?;
+            if predicate == Eq {
+                let one = body.bool(true);
+                body.rewrite(inst, Op::Binary(BinaryOp::Xor), &[truth, one]);
+            }
+            return (predicate == Ne).then_some(truth);
+        }
+        _ => return None,
+    };
+    Some(body.bool(match predicate {
+        Eq => order.is_eq(),
+        Ne => order.is_ne(),
+        Ugt | Sgt => order.is_gt(),
+        Uge | Sge => order.is_ge(),
+        Ult | Slt => order.is_lt(),
+        Ule | Sle => order.is_le(),
+    }))
+}
+
+fn cast(body: &mut Body, inst: Value, op: CastOp, value: Value) -> Option<Value> {
+    use CastOp::*;
+    let (from, to) = (body.ty(value), body.ty(inst));
+    if from == to {
+        return Some(value);
+    }
+    match (op, body.op(value), to) {
+        (Bitcast | Trunc | AddrSpaceCast | IntToPtr, Op::Constant(Constant::Undef | Constant::Poison), _) => {
+            Some(body.undef(to))
+        }
+        (Bitcast, Op::Constant(_), _) if body.is_zero(value) => Some(body.zero(to)),
+        (Trunc | ZExt, Op::Constant(Constant::Int(int)), _)
+        | (Bitcast, Op::Constant(Constant::Float(int)), Type::Int(_)) => Some(body.int_from_words(to, &[int])),
+        (SExt, Op::Constant(Constant::Int(int)), _) => Some(body.int(to, sign_extend(int, from.bits()))),
+        (Bitcast, Op::Constant(Constant::Int(int)), Type::Float(_)) => Some(body.float(to, int)),
+        (_, Op::Cast(inner), _) => {
+            let source = body.operand(value, 0);
+            let (source_bits, is_round_trip) = (body.ty(source).element_bits(), body.ty(source) == to);
+            let combined = match (inner, op) {
+                (Bitcast, Bitcast) | (ZExt | SExt, Trunc) if is_round_trip => return Some(source),
+                (PtrToInt, IntToPtr) | (IntToPtr, PtrToInt) | (AddrSpaceCast, AddrSpaceCast) => {
+                    return (is_round_trip && from.element_bits() >= source_bits).then_some(source);
+                }
+                (Bitcast, Bitcast) | (ZExt, ZExt | SExt) | (SExt, SExt) | (Trunc, Trunc) => inner,
+                (ZExt | SExt, Trunc) if source_bits < to.element_bits() => inner,
+                (ZExt | SExt, Trunc) => Trunc,
+                _ => return None,
+            };
+            body.rewrite(inst, Op::Cast(combined), &[source]);
+            None
+        }
+        _ => None,
+    }
+}
+
+fn pointer_sum(body: &mut Body, inst: Value, base: Value, offset: i64) -> Option<Value> {
+    if offset == 0 {
+        return Some(base);
+    }
+    let (inner, inner_offset) = split_offset(body, base);
+    if inner == base {
+        return None;
+    }
+    let mut flags = body.flags(inst) & body.flags(base);
+    flags.set(Flags::NSW, flags.contains(Flags::INBOUNDS));
+    let sum = body.int(body.ty(body.operand(inst, 1)), offset.wrapping_add(inner_offset));
+    body.set_operands(inst, &[inner, sum]);
+    body.set_flags(inst, flags);
+    body.is_zero(sum).then_some(inner)
+}
+
+/// An element or member, of type `ty`, that was inserted or is constant.
+fn member(body: &mut Body, mut whole: Value, index: u64, ty: Type) -> Option<Value> {
+    for _ in 0..LONGEST_INSERT_CHAIN {
+        let inserted_at = match body.op(whole) {
+            Op::InsertValue(position) => position.into(),
+            Op::InsertElement => body.as_int(body.operand(whole, 2))?,
+            Op::Constant(Constant::Aggregate) => return body.operands(whole).get(index as usize).copied(),
+            Op::Constant(Constant::Zero) => return Some(body.zero(ty)),
+            Op::Constant(undefined @ (Constant::Undef | Constant::Poison)) => {
+                return Some(body.constant(ty, undefined));
+            }
+            _ => return None,
+        };
+        if inserted_at == index {
+            return Some(body.operand(whole, 1));
+        }
+        whole = body.operand(whole, 0);
+    }
+    None
+}

@@ -1,0 +1,162 @@
+//! Decides which calls to inline, callees first.
+//!
+//! A call is dear on a GPU: it takes a stack, and fixes the registers of everything live across it. So a function is
+//! inlined if it asks to be, if it is small, or if it is internal and the copies are not much more than the original.
+
+use cranelift_entity::SecondaryMap;
+use gcnc_ir::{Body, Function, FunctionFlags, GlobalId, Module, Op, Program, Replacements, Value};
+
+use crate::call_graph::{direct_calls, for_each_reference};
+use crate::{Options, Pipeline, splice};
+
+/// A callee of this many instructions is about as long as a call of it.
+const SMALL: usize = 24;
+/// How many instructions the copies of an internal function may add, beyond the one that replaces it.
+const MOST_DUPLICATED: usize = 1000;
+/// How many instructions may be copied in all: this, and ten for each value of the input.
+const FREE_GROWTH: usize = 200_000;
+
+/// The attributes that change what floating-point code means.
+const FLOAT_ATTRIBUTES: [&str; 8] = [
+    "denormal-fp-math",
+    "denormal-fp-math-f32",
+    "unsafe-fp-math",
+    "no-nans-fp-math",
+    "no-infs-fp-math",
+    "no-signed-zeros-fp-math",
+    "amdgpu-ieee",
+    "amdgpu-dx10-clamp",
+];
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum State {
+    #[default]
+    Unvisited,
+    /// Its callees are being visited, so a call of it closes a cycle.
+    Open,
+    Finished,
+    /// Finished, and measured as a callee. `None` cannot be inlined.
+    Measured(Option<usize>),
+}
+
+pub fn run(program: &mut Program, options: &Options) {
+    let Program { module, bodies } = program;
+    let mut references = SecondaryMap::<GlobalId, usize>::new();
+    if module.functions().any(|(id, _)| module.globals[id].linkage.is_local()) {
+        bodies.values().flatten().for_each(|body| for_each_reference(body, |id| references[id] += 1));
+    }
+    let budget = FREE_GROWTH + 10 * bodies.values().flatten().map(Body::value_count).sum::<usize>();
+    let mut inliner = Inliner { module, options, references, states: SecondaryMap::new(), budget };
+    let mut stack: Vec<(GlobalId, Option<Vec<(Value, GlobalId)>>)> =
+        module.functions().map(|(id, _)| (id, None)).collect();
+    while let Some((id, calls)) = stack.pop() {
+        match (calls, &bodies[id]) {
+            (None, Some(body)) if inliner.states[id] == State::Unvisited => {
+                inliner.states[id] = State::Open;
+                let calls = direct_calls(body);
+                let callees: Vec<_> = calls.iter().map(|&(_, callee)| (callee, None)).collect();
+                stack.push((id, Some(calls)));
+                stack.extend(callees);
+            }
+            (Some(calls), _) => {
+                if !calls.is_empty() {
+                    inliner.inline_into(bodies, id, &calls);
+                }
+                inliner.states[id] = State::Finished;
+            }
+            _ => {}
+        }
+    }
+}
+
+struct Inliner<'a> {
+    module: &'a Module,
+    options: &'a Options,
+    references: SecondaryMap<GlobalId, usize>,
+    states: SecondaryMap<GlobalId, State>,
+    budget: usize,
+}
+
+impl Inliner<'_> {
+    fn inline_into(&mut self, bodies: &mut gcnc_ir::Bodies, id: GlobalId, calls: &[(Value, GlobalId)]) {
+        let Some(mut caller) = bodies[id].take() else { return };
+        let mut replacements = Replacements::new();
+        // Last first, so that splitting a block never moves an instruction twice.
+        for &(call, callee) in calls.iter().rev() {
+            if let Some(body) = &mut bodies[callee]
+                && let Some(size) = self.size_if_wanted(&caller, call, body)
+                && size <= self.budget
+            {
+                self.budget -= size;
+                splice::inline_call(self.module, &mut caller, call, body, &mut replacements);
+            }
+        }
+        replacements.apply(&mut caller);
+        bodies[id] = Some(caller);
+    }
+
+    fn size_if_wanted(&mut self, caller: &Body, call: Value, body: &mut Body) -> Option<usize> {
+        let id = body.function;
+        let (Op::Call(site), Some(callee), Some(outer)) =
+            (caller.op(call), self.module.function(id), self.module.function(caller.function))
+        else {
+            return None;
+        };
+        let (site, linkage) = (&caller.calls[site], self.module.globals[id].linkage);
+        let is_forced =
+            site.flags.contains(FunctionFlags::ALWAYS_INLINE) && !site.flags.contains(FunctionFlags::NO_INLINE);
+        // At -O0 clang puts `noinline optnone` on everything, which says nothing of what the programmer wants.
+        let is_barred =
+            site.flags.contains(FunctionFlags::NO_INLINE) && !callee.attrs.flags.contains(FunctionFlags::OPT_NONE);
+        let arguments = caller.operands(call)[1..].iter().map(|&argument| caller.ty(argument));
+        let fits = caller.ty(call) == callee.result
+            && arguments.eq(callee.params.iter().map(|param| param.ty))
+            && site.calling_conv == callee.calling_conv
+            && !callee.is_variadic;
+        if !fits
+            || is_barred
+            || linkage.is_interposable()
+            || !(is_forced || self.options.optimize && computes_alike(outer, callee))
+        {
+            return None;
+        }
+        let size = self.measure(body)?;
+        let is_cheap =
+            size <= SMALL || linkage.is_local() && size * self.references[id].saturating_sub(1) <= MOST_DUPLICATED;
+        (is_forced || is_cheap).then_some(size)
+    }
+
+    /// The instructions of a finished callee. One that keeps its variables in memory is cleaned first.
+    fn measure(&mut self, body: &mut Body) -> Option<usize> {
+        let id = body.function;
+        if self.states[id] == State::Finished {
+            let is_alloca = |body: &Body, inst| matches!(body.op(inst), Op::Alloca(..));
+            if self.options.optimize && body.insts(body.entry()).any(|inst| is_alloca(body, inst)) {
+                Pipeline::start(self.module, body, self.options, &mut |_, _| {}).clean();
+            }
+            // A stack that grows in a callee is given back when it returns.
+            let grows_stack = |inst| {
+                is_alloca(body, inst)
+                    && !(body.block_of(inst) == Some(body.entry()) && body.is_constant(body.operand(inst, 0)))
+            };
+            let can_inline = !body.all_insts().any(|inst| grows_stack(inst) || body.direct_callee(inst) == Some(id));
+            self.states[id] = State::Measured(can_inline.then(|| body.all_insts().count()));
+        }
+        if let State::Measured(size) = self.states[id] { size } else { None }
+    }
+}
+
+/// Whether the callee's floating-point code keeps its meaning under the caller's attributes.
+fn computes_alike(caller: &Function, callee: &Function) -> bool {
+    let is_alike = |key: &&str| {
+        let [outer, inner] = [caller, callee]
+            .map(|function| function.attrs.get(key).filter(|value| !matches!(*value, "ieee" | "ieee,ieee")));
+        match (outer, inner) {
+            (_, Some("dynamic" | "dynamic,dynamic")) => true,
+            (None | Some("false"), _) if key.ends_with("-fp-math") && !key.starts_with("denormal") => true,
+            _ => outer == inner,
+        }
+    };
+    !(caller.attrs.flags ^ callee.attrs.flags).contains(FunctionFlags::STRICT_FP)
+        && FLOAT_ATTRIBUTES.iter().all(is_alike)
+}

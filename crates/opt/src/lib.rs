@@ -1,0 +1,169 @@
+//! Cleans up and optimises IR, where that needs the control-flow graph or a view of memory. Internal to gcnc: no
+//! stable interface.
+//!
+//! Selection folds and combines arithmetic on its own graph, so the folding here goes only as far as it opens the way
+//! for the other passes. A census of each body decides which of them can have anything to do.
+//!
+//! After [`optimize_function`], at every level, a body has no constant expression, no unreachable block, and no
+//! `getelementptr` but those on vectors.
+
+mod address_spaces;
+mod alias;
+mod branches;
+mod call_graph;
+mod census;
+mod dead_code;
+mod flatten;
+mod fold;
+mod inline;
+mod lower;
+mod promote;
+mod scalars;
+mod simplify;
+mod splice;
+mod unclobbered;
+
+use gcnc_graph::{Cfg, DominatorTree};
+use gcnc_ir::{Block, Body, Module, Program};
+
+use crate::census::Census;
+
+/// Promoting one object can reveal the address of the next. Real code needs two or three rounds.
+const MOST_PROMOTION_ROUNDS: usize = 8;
+/// Folding values decides branches, which makes PHIs fold.
+const MOST_CLEANING_ROUNDS: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Without it, only what later stages need is done.
+    pub optimize: bool,
+    pub wave_size: u32,
+    /// Whether the processor can address memory through flat pointers.
+    pub has_flat: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { optimize: true, wave_size: 64, has_flat: true }
+    }
+}
+
+/// Inlines calls, and drops the bodies of internal functions that nothing refers to.
+pub fn optimize_program(program: &mut Program, options: &Options) {
+    inline::run(program, options);
+    call_graph::drop_unused(program);
+}
+
+/// Optimises one body, and shows it to `observe` after each pass that ran.
+pub fn optimize_function(module: &Module, body: &mut Body, options: &Options, observe: &mut dyn FnMut(&str, &Body)) {
+    let mut pipeline = Pipeline::start(module, body, options, observe);
+    if options.optimize {
+        pipeline.clean();
+        pipeline.tune();
+    } else if !options.has_flat {
+        pipeline.promote_objects();
+    }
+}
+
+/// The analyses of a body's edges, which stay valid until those change.
+struct Flow {
+    cfg: Cfg<Block>,
+    dominators: DominatorTree<Block>,
+}
+
+impl Flow {
+    fn new(body: &Body) -> Self {
+        let cfg = body.cfg();
+        Self { dominators: DominatorTree::new(&cfg), cfg }
+    }
+}
+
+struct Pipeline<'a> {
+    module: &'a Module,
+    body: &'a mut Body,
+    options: &'a Options,
+    observe: &'a mut dyn FnMut(&str, &Body),
+    census: Census,
+    flow: Flow,
+}
+
+impl<'a> Pipeline<'a> {
+    fn start(
+        module: &'a Module,
+        body: &'a mut Body,
+        options: &'a Options,
+        observe: &'a mut dyn FnMut(&str, &Body),
+    ) -> Self {
+        let mut flow = Flow::new(body);
+        if branches::remove_unreachable(body, &flow.cfg) {
+            flow = Flow::new(body);
+        }
+        let census = Census::of(body);
+        lower::run(&module.types, body, &census);
+        observe("lower-addresses", body);
+        Self { module, body, options, observe, census, flow }
+    }
+
+    /// Runs a pass that says whether it changed anything.
+    fn run(&mut self, name: &str, pass: impl FnOnce(&Module, &mut Body, &Flow) -> bool) -> bool {
+        let changed = pass(self.module, self.body, &self.flow);
+        (self.observe)(name, self.body);
+        changed
+    }
+
+    /// As [`Self::run`], for a pass that changes edges.
+    fn reshape(&mut self, name: &str, pass: impl FnOnce(&Module, &mut Body, &Flow) -> bool) -> bool {
+        let changed = self.run(name, pass);
+        if changed {
+            self.flow = Flow::new(self.body);
+        }
+        changed
+    }
+
+    fn has_branches(&self) -> bool {
+        self.flow.cfg.reverse_post_order().len() > 1
+    }
+
+    fn simplify(&mut self) {
+        let options = self.options;
+        self.run("simplify", |module, body, flow| {
+            simplify::run(module, body, flow, options);
+            dead_code::run(body)
+        });
+    }
+
+    /// Brings unoptimised code to the form that a front end's optimiser would have given it.
+    fn clean(&mut self) {
+        self.promote_objects();
+        for _ in 0..MOST_CLEANING_ROUNDS {
+            if !self.has_branches() {
+                break;
+            }
+            let merged = self.reshape("simplify-branches", |_, body, flow| branches::run(body, &flow.cfg));
+            if !(self.reshape("flatten-branches", |_, body, flow| flatten::run(body, &flow.cfg)) || merged) {
+                break;
+            }
+            self.promote_objects();
+        }
+    }
+
+    fn promote_objects(&mut self) {
+        for round in 1..=MOST_PROMOTION_ROUNDS {
+            if self.census.has_flat_pointers {
+                self.run("infer-address-spaces", address_spaces::run);
+            }
+            self.simplify();
+            if round == MOST_PROMOTION_ROUNDS || !(self.census.has_allocas && self.run("promote-allocas", scalars::run))
+            {
+                break;
+            }
+        }
+    }
+
+    /// Fits clean code to the machine.
+    fn tune(&mut self) {
+        if self.census.has_memory_accesses {
+            self.run("mark-unclobbered", unclobbered::run);
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Folds instructions, and reuses those that a dominating instruction has already computed, loaded or stored.
+//!
+//! ```text
+//! store i32 %x, ptr %p
+//! %a = load i32, ptr %p
+//! %b = add i32 %a, 0          ; all uses of %a and %b become %x
+//! ```
+
+use gcnc_ir::{Block, Body, Effects, Module, Op, Replacements, Type, Value};
+use rustc_hash::FxHashMap;
+
+use crate::alias::{Location, is_invariant_load, is_pure};
+use crate::fold::Folder;
+use crate::{Flow, Options};
+
+/// A load is not compared with more writes than this.
+const MOST_WRITES_PASSED: usize = 32;
+
+/// An operation with up to three operands. Missing ones repeat the first.
+type Key = (Op, Type, [u32; 3]);
+
+pub fn run(module: &Module, body: &mut Body, flow: &Flow, options: &Options) {
+    let mut pass = Simplifier {
+        folder: Folder { module, wave_size: options.wave_size },
+        flow,
+        replacements: Replacements::new(),
+        computed: FxHashMap::with_capacity_and_hasher(body.value_count().min(4096), Default::default()),
+        in_memory: FxHashMap::default(),
+        writes: Vec::new(),
+    };
+    // How many writes had been made at the end of each block on the path from the entry.
+    let mut writes_by_depth = Vec::new();
+    let mut has_phis = false;
+    for &block in flow.dominators.pre_order() {
+        writes_by_depth.truncate(flow.dominators.depth(block));
+        pass.writes.truncate(writes_by_depth.last().copied().unwrap_or(0));
+        if flow.cfg.predecessors(block).len() > 1 {
+            pass.writes.push(None);
+        }
+        body.for_each_inst(block, |body, inst| pass.visit(body, block, inst));
+        writes_by_depth.push(pass.writes.len());
+        has_phis |= body.phis(block).next().is_some();
+    }
+    if has_phis {
+        pass.revisit_phis(body);
+    }
+}
+
+struct Simplifier<'a> {
+    folder: Folder<'a>,
+    flow: &'a Flow,
+    replacements: Replacements,
+    computed: FxHashMap<Key, Value>,
+    /// The last load or store through a pointer, and how many writes had been made by then.
+    in_memory: FxHashMap<(Value, Type), (Value, usize)>,
+    /// What may have been written on the way here. `None` is anything.
+    writes: Vec<Option<Location>>,
+}
+
+impl Simplifier<'_> {
+    fn visit(&mut self, body: &mut Body, block: Block, inst: Value) {
+        if !self.replacements.is_empty() {
+            self.replacements.apply_to(body, inst);
+        }
+        let same = match body.op(inst) {
+            Op::Phi => self.only_incoming(body, block, inst),
+            _ => self.folder.fold(body, inst).or_else(|| self.reuse(body, block, inst)),
+        };
+        if let Some(same) = same {
+            self.replacements.insert(inst, same);
+            body.remove(inst);
+        }
+    }
+
+    /// Values that come round a loop were not yet known when its PHIs were visited.
+    fn revisit_phis(&mut self, body: &mut Body) {
+        let mut folded = false;
+        for &block in self.flow.cfg.reverse_post_order() {
+            body.for_each_phi(block, |body, phi| {
+                self.visit(body, block, phi);
+                folded |= body.block_of(phi).is_none();
+            });
+        }
+        if folded {
+            self.replacements.apply(body);
+        }
+    }
+
+    fn only_incoming(&self, body: &mut Body, block: Block, phi: Value) -> Option<Value> {
+        let mut defined = body.operands(phi).iter().copied().filter(|&value| value != phi && !body.is_undefined(value));
+        let Some(first) = defined.next() else { return Some(body.undef(body.ty(phi))) };
+        let is_available = body.block_of(first).is_none_or(|home| self.flow.dominators.strictly_dominates(home, block));
+        (is_available && defined.all(|value| value == first)).then_some(first)
+    }
+
+    fn dominates(&self, body: &Body, earlier: Value, block: Block) -> bool {
+        body.block_of(earlier).is_some_and(|home| home == block || self.flow.dominators.dominates(home, block))
+    }
+
+    fn reuse(&mut self, body: &mut Body, block: Block, inst: Value) -> Option<Value> {
+        let module = self.folder.module;
+        match body.op(inst) {
+            Op::Load(access) if access.is_plain() => return self.reuse_load(body, block, inst),
+            Op::Store(access) if access.is_plain() => {
+                self.writes.push(Some(Location::of(module, body, inst)));
+                self.in_memory
+                    .insert((body.operand(inst, 0), body.ty(body.operand(inst, 1))), (inst, self.writes.len()));
+                return None;
+            }
+            _ if is_pure(body, inst) => {}
+            _ => {
+                if body.effects(inst) == Effects::Writes {
+                    self.writes.push(None);
+                }
+                return None;
+            }
+        }
+        let operands = match *body.operands(inst) {
+            [] => [0; 3],
+            [a] => [a.as_u32(); 3],
+            [a, b] if matches!(body.op(inst), Op::Binary(op) if op.is_commutative()) => {
+                [a.min(b), a.max(b), a.min(b)].map(Value::as_u32)
+            }
+            [a, b] => [a, b, a].map(Value::as_u32),
+            [a, b, c] => [a, b, c].map(Value::as_u32),
+            _ => return None,
+        };
+        let slot = self.computed.entry((body.op(inst), body.ty(inst), operands)).or_insert(inst);
+        let earlier = *slot;
+        // Blocks come in the dominator tree's order, so what does not dominate this one never will again.
+        if earlier == inst || !body.block_of(earlier).is_some_and(|home| self.flow.dominators.dominates(home, block)) {
+            *slot = inst;
+            return None;
+        }
+        Some(merge_promises(body, earlier, inst))
+    }
+
+    fn reuse_load(&mut self, body: &mut Body, block: Block, load: Value) -> Option<Value> {
+        let key = (body.operand(load, 0), body.ty(load));
+        let known = self.in_memory.get(&key).copied().filter(|&(earlier, writes_then)| {
+            self.dominates(body, earlier, block)
+                && (is_invariant_load(body, load) || self.survives(body, load, writes_then))
+        });
+        match known {
+            Some((store, _)) if matches!(body.op(store), Op::Store(_)) => Some(body.operand(store, 1)),
+            Some((earlier, _)) => Some(merge_promises(body, earlier, load)),
+            None => {
+                self.in_memory.insert(key, (load, self.writes.len()));
+                None
+            }
+        }
+    }
+
+    fn survives(&self, body: &Body, load: Value, writes_then: usize) -> bool {
+        let (since, location) = (&self.writes[writes_then..], Location::of(self.folder.module, body, load));
+        since.len() <= MOST_WRITES_PASSED
+            && since.iter().all(|write| write.is_some_and(|write| !write.may_overlap(&location)))
+    }
+}
+
+/// Leaves `kept` with only the promises that both instructions make.
+fn merge_promises(body: &mut Body, kept: Value, dropped: Value) -> Value {
+    body.set_flags(kept, body.flags(kept) & body.flags(dropped));
+    body.set_accuracy(kept, body.accuracy(kept).min(body.accuracy(dropped)));
+    if body.range(kept) != body.range(dropped) {
+        body.set_range(kept, None);
+    }
+    kept
+}
