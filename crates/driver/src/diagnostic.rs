@@ -54,6 +54,14 @@ impl Diagnostic {
         Self::new(Severity::Error, message)
     }
 
+    pub(crate) fn at(self, span: gcnc_ir::Span) -> Self {
+        Self { span: (span != gcnc_ir::Span::default()).then(|| span.range()), ..self }
+    }
+
+    pub(crate) fn with_help(self, help: impl fmt::Display) -> Self {
+        Self { help: Some(help.to_string()), ..self }
+    }
+
     /// Where the span starts in `source`, which is what was compiled.
     pub fn position(&self, source: &[u8]) -> Option<Position> {
         let before = source.get(..self.span.as_ref()?.start)?;
@@ -88,6 +96,14 @@ impl Diagnostic {
     }
 }
 
+#[doc(hidden)]
+impl From<gcnc_ir::Error> for Diagnostic {
+    fn from(error: gcnc_ir::Error) -> Self {
+        let help = error.help.map(String::from);
+        Self { help, span: Some(error.span.range()), ..Self::error(error.message) }
+    }
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
@@ -95,6 +111,12 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+/// The name among `known` that `name` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let distances = known.into_iter().map(|known| (strsim::damerau_levenshtein(name, known), known));
+    distances.filter(|&(distance, _)| distance <= 1 + name.len() / 5).min().map(|(_, known)| known)
+}
 
 /// Where the last line of `text` starts.
 fn line_start(text: &[u8]) -> usize {

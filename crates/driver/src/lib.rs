@@ -15,14 +15,24 @@
 #![warn(missing_docs)]
 
 mod diagnostic;
+mod launch;
+mod metadata;
+mod module;
 mod options;
 mod output;
+mod pipeline;
 mod processors;
+mod progress;
+mod symbols;
+mod target;
+mod threads;
+mod tracer;
 
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use options::{CodeObjectVersion, DebugOptions, Format, OptLevel, Options};
-pub use output::{Kernel, Output, Trace};
+pub use output::{Kernel, OccupancyLimit, Output, Trace};
 pub use processors::{Processor, processors};
+pub use progress::Progress;
 
 /// The largest source that [`compile`] accepts.
 pub const MAX_SOURCE_BYTES: usize = 128 << 20;
@@ -32,6 +42,12 @@ pub const MAX_SOURCE_BYTES: usize = 128 << 20;
 /// # Errors
 ///
 /// Says why the source or the options cannot be compiled. [`Diagnostic::render`] shows where.
-pub fn compile(_source: &[u8], _options: &Options) -> Result<Output, Diagnostic> {
-    Err(Diagnostic::error("the pipeline has no passes yet"))
+pub fn compile(source: &[u8], options: &Options) -> Result<Output, Diagnostic> {
+    if source.len() > MAX_SOURCE_BYTES {
+        return Err(Diagnostic::error(format_args!("the source is over the size limit of {} MiB", MAX_SOURCE_BYTES >> 20)));
+    }
+    pipeline::check_pass_names(&options.debug.print_after)?;
+    let (mut output, trace) = tracer::Tracer::watch(options, None, |tracer| module::compile(source, options, tracer))?;
+    output.trace = trace;
+    Ok(output)
 }

@@ -1,6 +1,9 @@
 //! What a caller can choose about a compilation.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use crate::Progress;
 
 /// How to compile. Start from [`Options::default`] or [`Options::for_cpu`], and set the fields that matter.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +28,8 @@ pub struct Options {
     pub threads: Option<NonZeroUsize>,
     /// Checks the machine code after every pass.
     pub verify: bool,
+    /// Lets another thread see how far the compilation has come.
+    pub progress: Option<Arc<Progress>>,
     #[doc(hidden)]
     pub debug: DebugOptions,
 }
@@ -42,7 +47,7 @@ impl Options {
 pub enum OptLevel {
     /// Only what correctness needs.
     O0,
-    /// Cleans the IR up, but keeps the order of instructions.
+    /// The same as `O2`.
     O1,
     /// Everything.
     #[default]

@@ -28,6 +28,8 @@ pub struct Kernel {
     pub wave_size: u32,
     /// Machine instructions, those of callees aside.
     pub instructions: u32,
+    /// The size of those instructions.
+    pub code_bytes: u32,
     /// Vector registers.
     pub vgprs: u32,
     /// Scalar registers, with VCC.
@@ -44,6 +46,35 @@ pub struct Kernel {
     pub sgpr_spills: u32,
     /// The most waves that one SIMD can hold.
     pub occupancy: u32,
+    /// What keeps it from holding more.
+    pub occupancy_limit: OccupancyLimit,
+}
+
+/// The resource that runs out first as waves are added to a SIMD.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OccupancyLimit {
+    /// None does: the SIMD holds as many waves as it ever can.
+    #[default]
+    Hardware,
+    /// Vector registers.
+    Vgprs,
+    /// Scalar registers.
+    Sgprs,
+    /// LDS, with work-groups of the largest size that the kernel allows.
+    Lds,
+}
+
+impl OccupancyLimit {
+    /// `hardware`, `vgprs`, `sgprs` or `lds`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hardware => "hardware",
+            Self::Vgprs => "vgprs",
+            Self::Sgprs => "sgprs",
+            Self::Lds => "lds",
+        }
+    }
 }
 
 /// What the [`DebugOptions`](crate::DebugOptions) asked to see.

@@ -18,6 +18,12 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Whether both paths lead to one regular file.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    let resolved = |path: &Path| (!is_standard_stream(path) && path.is_file()).then(|| fs::canonicalize(path).ok()).flatten();
+    resolved(one).is_some_and(|one| Some(one) == resolved(other))
+}
+
 /// Reads no more than the compiler would accept, so that a huge or endless input is refused quickly.
 pub fn read_source(path: &Path) -> Result<Source> {
     let name = if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() };

@@ -27,6 +27,9 @@ pub struct Arguments {
     /// The most threads to use [default: one for each core]
     #[arg(short = 'j', long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    /// Print each kernel's size, registers, memory and occupancy
+    #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
+    pub stats: Option<StatsFormat>,
     #[command(flatten, next_help_heading = "Target")]
     pub target: TargetFlags,
     #[command(flatten, next_help_heading = "Passes")]
@@ -116,6 +119,14 @@ enum FileType {
     Hsaco,
     /// Nothing
     Null,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum StatsFormat {
+    /// A table
+    Text,
+    /// An object with the array `kernels`
+    Json,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

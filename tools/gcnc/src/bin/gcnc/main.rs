@@ -1,16 +1,17 @@
 //! `gcnc`: compiles LLVM IR text for AMD GPUs, with the command line of `llc`.
 
 mod arguments;
+mod progress;
+mod tables;
 
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use gcnc::exit::{self, Rendered};
 use gcnc::{files, flags};
 
-use arguments::Arguments;
+use arguments::{Arguments, StatsFormat};
 
 fn main() -> ExitCode {
     exit::run(compile)
@@ -18,13 +19,16 @@ fn main() -> ExitCode {
 
 fn compile() -> Result<()> {
     let arguments: Arguments = flags::parse()?;
+    let standard_output = Path::new("-");
     if arguments.target.mcpu.as_deref() == Some("help") {
-        return files::write_output(Path::new("-"), processor_list().as_bytes());
+        return files::write_output(standard_output, tables::processors().as_bytes());
     }
-    let source = files::read_source(&arguments.input)?;
-    let output =
-        gcnc_driver::compile(&source.bytes, &arguments.options()).map_err(|error| Rendered::new(&error, &source))?;
+    let (source, destination) = (files::read_source(&arguments.input)?, arguments.output());
+    let overwrites_source = destination.as_ref().is_some_and(|path| files::is_same_file(path, &arguments.input));
+    ensure!(!overwrites_source, "the output would overwrite the input, {}", source.name);
 
+    let output = progress::show(&source.name, arguments.options(), |options| gcnc_driver::compile(&source.bytes, options));
+    let output = output.map_err(|error| Rendered::new(&error, &source))?;
     if !output.trace.dumps.is_empty() {
         exit::say(output.trace.dumps.trim_end());
     }
@@ -32,26 +36,20 @@ fn compile() -> Result<()> {
         exit::say(Rendered::new(warning, &source));
     }
     if !output.trace.timings.is_empty() {
-        exit::say(timing_table(&output.trace.timings));
+        exit::say(tables::timings(&output.trace.timings).trim_end());
     }
-    arguments.output().map_or(Ok(()), |path| files::write_output(&path, &output.bytes))
-}
-
-fn processor_list() -> String {
-    let mut list = format!("{:<10}{:<10}{:<12}Also known as\n", "Name", "Family", "Wave sizes");
-    for processor in gcnc_driver::processors() {
-        let waves = if processor.has_wave32 { "32, 64" } else { "64" };
-        let row = format!("{:<10}{:<10}{waves:<12}{}", processor.name, processor.family, processor.aliases.join(", "));
-        list = list + row.trim_end() + "\n";
+    if let Some(path) = &destination {
+        files::write_output(path, &output.bytes)?;
     }
-    list
-}
 
-fn timing_table(timings: &[(&str, Duration)]) -> String {
-    let total: Duration = timings.iter().map(|(_, time)| *time).sum();
-    let row = |name: &str, time: Duration| {
-        format!("{:>10.3} ms {:>5.1}%  {name}", time.as_secs_f64() * 1e3, 100.0 * time.div_duration_f64(total))
+    let stats = match arguments.stats {
+        Some(StatsFormat::Text) => tables::kernels(&output.kernels),
+        Some(StatsFormat::Json) => tables::kernels_as_json(&output.kernels),
+        None => return Ok(()),
     };
-    let rows: Vec<_> = timings.iter().map(|&(name, time)| row(name, time)).chain([row("total", total)]).collect();
-    rows.join("\n")
+    if destination.is_some_and(|path| files::is_standard_stream(&path)) {
+        exit::say(stats.trim_end());
+        return Ok(());
+    }
+    files::write_output(standard_output, stats.as_bytes())
 }

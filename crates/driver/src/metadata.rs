@@ -1,0 +1,112 @@
+//! What a runtime is told about a kernel and its arguments.
+
+use gcnc_asm::{Argument, Kernel};
+use gcnc_ir::{AddrSpace, Function, KernelArgInfo, Module, Param, ParamFlags};
+use gcnc_isel::{FunctionAbi, Inputs, KernelArgument, KernelArguments};
+
+/// When the runtime is asked to fill a hidden argument.
+enum Wanted {
+    Always,
+    WithPrintf,
+    /// Unless the kernel has this attribute. Some of these cost the runtime a buffer and a thread.
+    Unless(&'static str),
+    With(Inputs),
+}
+
+/// The hidden arguments of code object versions 5 and 6: offset, size and kind.
+const HIDDEN: [(u32, u32, &str, Wanted); 21] = [
+    (0, 4, "hidden_block_count_x", Wanted::Always),
+    (4, 4, "hidden_block_count_y", Wanted::Always),
+    (8, 4, "hidden_block_count_z", Wanted::Always),
+    (12, 2, "hidden_group_size_x", Wanted::Always),
+    (14, 2, "hidden_group_size_y", Wanted::Always),
+    (16, 2, "hidden_group_size_z", Wanted::Always),
+    (18, 2, "hidden_remainder_x", Wanted::Always),
+    (20, 2, "hidden_remainder_y", Wanted::Always),
+    (22, 2, "hidden_remainder_z", Wanted::Always),
+    (40, 8, "hidden_global_offset_x", Wanted::Always),
+    (48, 8, "hidden_global_offset_y", Wanted::Always),
+    (56, 8, "hidden_global_offset_z", Wanted::Always),
+    (64, 2, "hidden_grid_dims", Wanted::Always),
+    (72, 8, "hidden_printf_buffer", Wanted::WithPrintf),
+    (80, 8, "hidden_hostcall_buffer", Wanted::Unless("amdgpu-no-hostcall-ptr")),
+    (88, 8, "hidden_multigrid_sync_arg", Wanted::Unless("amdgpu-no-multigrid-sync-arg")),
+    (96, 8, "hidden_heap_v1", Wanted::Unless("amdgpu-no-heap-ptr")),
+    (104, 8, "hidden_default_queue", Wanted::Unless("amdgpu-no-default-queue")),
+    (112, 8, "hidden_completion_action", Wanted::Unless("amdgpu-no-completion-action")),
+    (120, 4, "hidden_dynamic_lds_size", Wanted::With(Inputs::DYNAMIC_LDS)),
+    (200, 8, "hidden_queue_ptr", Wanted::Unless("amdgpu-no-queue-ptr")),
+];
+
+/// All of a kernel's description but its start-up registers.
+pub fn of_kernel(module: &Module, function: &Function, abi: &FunctionAbi) -> Kernel {
+    let layout = abi.arguments.as_ref().expect("a kernel has arguments");
+    let (metadata, nothing) = (function.metadata.as_deref(), KernelArgInfo::default());
+    let explicit = function.params.iter().zip(&layout.explicit).enumerate().map(|(index, (param, &place))| {
+        explicit_argument(param, place, metadata.and_then(|metadata| metadata.args.get(index)).unwrap_or(&nothing))
+    });
+    Kernel {
+        clamp_keeps_nan: function.attrs.get("amdgpu-dx10-clamp") == Some("false"),
+        kernarg_bytes: layout.bytes,
+        kernarg_align: layout.align.bytes() as u32,
+        arguments: explicit.chain(hidden_arguments(module, function, abi.inputs, layout)).collect(),
+        max_workgroup_size: abi.group_size.max,
+        required_workgroup_size: abi.group_size.required,
+        workgroup_size_hint: metadata.and_then(|metadata| metadata.work_group_size_hint),
+        uniform_workgroup_size: matches!(function.attrs.get("uniform-work-group-size"), Some("true" | "")),
+        language: module.opencl_version.map(|version| ("OpenCL C", version)),
+        ..Kernel::default()
+    }
+}
+
+fn explicit_argument(param: &Param, place: KernelArgument, info: &KernelArgInfo) -> Argument {
+    let flags = param.attrs.flags;
+    let has_qualifier = |word| info.type_qualifiers.as_deref().is_some_and(|all| all.split(' ').any(|it| it == word));
+    let space = param.ty.addr_space().filter(|_| !param.ty.is_vector() && !flags.contains(ParamFlags::BY_REF));
+    let value_kind = match info.base_type_name.as_deref().unwrap_or_default() {
+        _ if has_qualifier("pipe") => "pipe",
+        name if name.starts_with("image") && name.ends_with("_t") && space.is_some() => "image",
+        "sampler_t" => "sampler",
+        "queue_t" => "queue",
+        _ if space == Some(AddrSpace::LOCAL) => "dynamic_shared_pointer",
+        _ if space.is_some() => "global_buffer",
+        _ => "by_value",
+    };
+    // Only a pointer without aliases speaks for all of its memory.
+    let actual_access = match flags & (ParamFlags::NO_READ | ParamFlags::NO_WRITE) {
+        _ if space.is_none() || !flags.contains(ParamFlags::NO_ALIAS) => None,
+        ParamFlags::NO_READ => Some("write_only"),
+        limits => (!limits.is_empty()).then_some("read_only"),
+    };
+    Argument {
+        offset: place.offset,
+        size: place.bytes,
+        value_kind,
+        name: info.name.as_deref().or(param.name.as_deref()).map(str::to_owned),
+        type_name: info.type_name.as_deref().map(str::to_owned),
+        address_space: space.filter(|_| matches!(value_kind, "global_buffer" | "dynamic_shared_pointer")).and_then(space_name),
+        pointee_align: (space == Some(AddrSpace::LOCAL)).then(|| param.attrs.align.unwrap_or_default().bytes() as u32),
+        access: ["read_only", "write_only", "read_write"].into_iter().find(|&word| info.access_qualifier.as_deref() == Some(word)),
+        actual_access,
+        is_const: has_qualifier("const"),
+        is_restrict: has_qualifier("restrict"),
+        is_volatile: has_qualifier("volatile"),
+    }
+}
+
+fn space_name(space: AddrSpace) -> Option<&'static str> {
+    ["generic", "global", "region", "local", "constant", "private"].get(usize::from(space.0)).copied()
+}
+
+fn hidden_arguments(module: &Module, function: &Function, inputs: Inputs, layout: &KernelArguments) -> impl Iterator<Item = Argument> {
+    HIDDEN.into_iter().filter_map(move |(offset, size, value_kind, wanted)| {
+        let is_wanted = match wanted {
+            Wanted::Always => true,
+            Wanted::WithPrintf => !module.printf_formats.is_empty(),
+            Wanted::Unless(attribute) => function.attrs.get(attribute).is_none(),
+            Wanted::With(input) => inputs.contains(input),
+        };
+        let argument = Argument { offset: layout.hidden_offset + offset, size, value_kind, ..Argument::default() };
+        (is_wanted && offset + size <= layout.hidden_bytes).then_some(argument)
+    })
+}

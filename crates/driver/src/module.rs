@@ -1,0 +1,162 @@
+//! Takes a module from text to a file. Functions go in parallel, between short steps that see them all:
+//!
+//! ```text
+//! read the outline | parse bodies | inline | optimise bodies | settle the ABI | compile bodies | add up and write
+//! ```
+//!
+//! Each body is dropped as soon as it has become text or bytes.
+
+use cranelift_entity::SecondaryMap;
+use gcnc_asm::{Code, Definition, FunctionDefinition};
+use gcnc_ir::{Bodies, Body, GlobalId, Linkage, Module, Program, Span, print_function};
+use gcnc_isel::{ModuleAbi, RegisterLimits, Resources, Summary};
+use gcnc_parser::{BodyParser, Names};
+use gcnc_target::Target;
+
+use crate::pipeline::{self, MACHINE_PASSES};
+use crate::symbols::{self, symbol};
+use crate::threads::Threads;
+use crate::tracer::Tracer;
+use crate::{Diagnostic, Format, Options, Output, Severity, launch, target};
+
+/// One finished function.
+pub struct Compiled {
+    pub id: GlobalId,
+    pub code: Code,
+    pub usage: gcnc_regalloc::Usage,
+    pub has_dynamic_frame: bool,
+}
+
+pub fn compile(source: &[u8], options: &Options, tracer: &mut Tracer) -> Result<Output, Diagnostic> {
+    let threads = Threads::new(options.threads, source.len());
+    let (module, parser) = tracer.run("parse", || gcnc_parser::parse_module(source))?;
+    let target = target::resolve(&module, options)?;
+    let bodies = parse_bodies(tracer, threads, &module, parser)?;
+
+    let mut program = Program { module, bodies };
+    tracer.run("inline", || gcnc_opt::optimize_program(&mut program, &pipeline::opt_options(options, &target)));
+    tracer.print_after("inline", || gcnc_ir::print_program(&program));
+    let Program { mut module, bodies } = program;
+    let (bodies, summaries) = optimize_bodies(tracer, threads, &module, bodies, &target)?;
+
+    let limits = RegisterLimits { sgprs: options.debug.max_sgprs, vgprs: options.debug.max_vgprs };
+    let abi = tracer.run("module-abi", || ModuleAbi::new(&mut module, target, &summaries, limits))?;
+    drop(summaries);
+    let mut file = symbols::declare(&module, options, &target)?;
+    let compiled = compile_bodies(tracer, threads, &module, &abi, &file, bodies)?;
+
+    let mut output = Output::default();
+    output.warnings.extend(target::ignored_features(options));
+    output.warnings.extend(abi.unplaced_variables().iter().map(|&(variable, user)| unplaced(&module, variable, user)));
+    define_functions(&module, &abi, compiled, &mut file, &mut output)?;
+    symbols::define_data(&mut module, &mut file)?;
+    drop((module, abi));
+    let bytes = tracer.run("write", || file.finish()).map_err(|error| emission_error(tracer, &error))?;
+    if options.format != Format::None {
+        output.bytes = bytes;
+    }
+    Ok(output)
+}
+
+fn parse_bodies(tracer: &mut Tracer, threads: Threads, module: &Module, parser: BodyParser) -> Result<Bodies, Diagnostic> {
+    let options = tracer.options;
+    let is_printed = options.debug.print_after_all || !options.debug.print_after.is_empty();
+    let names = if is_printed { Names::Keep } else { Names::Drop };
+    let defined = module.functions().filter(|(_, function)| function.is_defined).map(|(id, _)| id);
+    let parsed = threads.map(defined.collect(), |id| {
+        Tracer::watch(options, Some(&module.globals[id]), |tracer| {
+            let body = tracer.run("parse", || parser.parse_body(module, id, names))?;
+            tracer.print_after("parse", || print_function(module, &body));
+            Ok(body)
+        })
+    });
+    let mut bodies = Bodies::with_capacity(module.globals.len());
+    for body in tracer.gather(parsed)? {
+        let id = body.function;
+        bodies[id] = Some(body);
+    }
+    Ok(bodies)
+}
+
+fn optimize_bodies(
+    tracer: &mut Tracer,
+    threads: Threads,
+    module: &Module,
+    mut bodies: Bodies,
+    target: &Target,
+) -> Result<(Vec<Body>, Vec<Summary>), Diagnostic> {
+    let options = tracer.options;
+    // Such a body is there only to be inlined: another module has the definition.
+    let is_emitted = |body: &Body| module.globals[body.function].linkage != Linkage::AvailableExternally;
+    let emitted = bodies.values_mut().filter_map(Option::take).filter(is_emitted).collect();
+    drop(bodies);
+    let optimized = threads.map(emitted, |mut body: Body| {
+        Tracer::watch(options, Some(&module.globals[body.function]), |tracer| {
+            pipeline::optimize(tracer, module, &mut body, target);
+            let summary = tracer.run("module-abi", || Summary::of(module, &body, target));
+            Ok((body, summary))
+        })
+    });
+    Ok(tracer.gather(optimized)?.into_iter().unzip())
+}
+
+fn compile_bodies(
+    tracer: &mut Tracer,
+    threads: Threads,
+    module: &Module,
+    abi: &ModuleAbi,
+    file: &gcnc_asm::Module,
+    bodies: Vec<Body>,
+) -> Result<Vec<Compiled>, Diagnostic> {
+    let options = tracer.options;
+    options.progress.iter().for_each(|progress| progress.expect(bodies.len()));
+    let compiled = threads.map(bodies, |body| {
+        let id = body.function;
+        Tracer::watch(options, Some(&module.globals[id]), |tracer| {
+            let mut machine = pipeline::select(tracer, module, abi, body)?;
+            pipeline::run_machine_passes(tracer, &mut machine, MACHINE_PASSES)?;
+            let code = tracer.run("emit", || file.emit_function(symbol(id), &machine.function));
+            let code = code.map_err(|error| emission_error(tracer, &error))?;
+            options.progress.iter().for_each(|progress| progress.advance());
+            Ok(Compiled { id, code, usage: machine.usage, has_dynamic_frame: machine.function.frame.is_dynamic })
+        })
+    });
+    tracer.gather(compiled)
+}
+
+fn define_functions(
+    module: &Module,
+    abi: &ModuleAbi,
+    compiled: Vec<Compiled>,
+    file: &mut gcnc_asm::Module,
+    output: &mut Output,
+) -> Result<(), Diagnostic> {
+    let mut totals = SecondaryMap::new();
+    for &Compiled { id, usage, has_dynamic_frame, .. } in &compiled {
+        let gcnc_regalloc::Usage { sgprs, vgprs, uses_vcc, scratch_bytes, .. } = usage;
+        totals[id] = Resources { sgprs, vgprs, uses_vcc, stack_bytes: scratch_bytes, has_dynamic_stack: has_dynamic_frame };
+    }
+    abi.combine(&mut totals);
+    for function in compiled {
+        let id = function.id;
+        let (resources, kind) = launch::describe(module, abi, &function, totals[id], output)?;
+        let align_log2 = module.globals[id].align.unwrap_or_default().log2() as u8;
+        let definition = FunctionDefinition { code: function.code, align_log2, resources, kind };
+        file.define(symbol(id), Definition::Function(Box::new(definition)));
+    }
+    Ok(())
+}
+
+fn emission_error(tracer: &Tracer, error: &gcnc_asm::Error) -> Diagnostic {
+    match error.origin() {
+        _ if error.is_internal() => tracer.internal_error(error),
+        Some(origin) => Diagnostic::error(error).at(Span { start: origin, end: origin }),
+        None => tracer.error(error),
+    }
+}
+
+fn unplaced(module: &Module, variable: GlobalId, user: GlobalId) -> Diagnostic {
+    let (variable, user) = (&module.globals[variable], &module.globals[user]);
+    let message = format!("`{}` will trap: no kernel calls it, so none has made room for `{}`", user.name, variable.name);
+    Diagnostic::new(Severity::Warning, message).at(user.span).with_help("link it with its kernels before compiling")
+}

@@ -1,0 +1,87 @@
+//! Hands the module's symbols and data to the writer of assembly and objects.
+
+use cranelift_entity::EntityRef;
+use gcnc_asm::{Definition, FileType, Pointer};
+use gcnc_ir::{Global, GlobalId, GlobalKind, Initializer, Linkage, Module, Visibility};
+use gcnc_mir::Symbol;
+use gcnc_target::Target;
+
+use crate::{Diagnostic, Format, Options, target};
+
+pub fn symbol(id: GlobalId) -> Symbol {
+    Symbol::new(id.index())
+}
+
+/// A file that knows every symbol, and defines none yet.
+pub fn declare(module: &Module, options: &Options, target: &Target) -> Result<gcnc_asm::Module, Diagnostic> {
+    let file_type = match options.format {
+        Format::Assembly | Format::None => FileType::Assembly,
+        Format::Object => FileType::Object,
+        Format::CodeObject => FileType::CodeObject,
+    };
+    let mut file = gcnc_asm::Module::new(*target, file_type, target::code_object_version(module, options, target)?);
+    file.printf_formats.clone_from(&module.printf_formats);
+    file.inline_asm = module.assembly.iter().flat_map(|(line, _)| [line, "\n"]).collect();
+    for global in module.globals.values() {
+        let linkage = match global.linkage {
+            Linkage::Private => gcnc_asm::Linkage::Private,
+            Linkage::Internal => gcnc_asm::Linkage::Internal,
+            linkage if linkage.is_weak() => gcnc_asm::Linkage::Weak,
+            _ => gcnc_asm::Linkage::External,
+        };
+        let visibility = match global.visibility {
+            Visibility::Default => gcnc_asm::Visibility::Default,
+            Visibility::Hidden => gcnc_asm::Visibility::Hidden,
+            Visibility::Protected => gcnc_asm::Visibility::Protected,
+        };
+        file.declare(global.name.as_bytes(), linkage, visibility).map_err(|error| Diagnostic::error(error).at(global.span))?;
+    }
+    Ok(file)
+}
+
+/// Defines the variables and aliases, and takes their contents out of `module`.
+pub fn define_data(module: &mut Module, file: &mut gcnc_asm::Module) -> Result<(), Diagnostic> {
+    for id in module.globals.keys() {
+        let global = &module.globals[id];
+        match &global.kind {
+            _ if !is_in_file(global) || !global.is_defined() || global.linkage == Linkage::AvailableExternally => {}
+            GlobalKind::Function(_) => {}
+            GlobalKind::Alias(alias) if !is_in_file(&module.globals[alias.target]) => {}
+            GlobalKind::Alias(alias) => file.define(symbol(id), Definition::Alias { target: symbol(alias.target), offset: alias.offset }),
+            GlobalKind::Variable(_) => file.define(symbol(id), Definition::Variable(take_variable(module, id)?)),
+        }
+    }
+    Ok(())
+}
+
+/// LDS, GDS and private memory exist only while a kernel runs.
+fn is_in_file(global: &Global) -> bool {
+    use gcnc_ir::AddrSpace;
+    !matches!(global.addr_space, AddrSpace::LOCAL | AddrSpace::REGION | AddrSpace::PRIVATE)
+}
+
+fn take_variable(module: &mut Module, id: GlobalId) -> Result<gcnc_asm::Variable, Diagnostic> {
+    let global = &mut module.globals[id];
+    let GlobalKind::Variable(variable) = &mut global.kind else { unreachable!("only variables have contents") };
+    let (bytes, relocations) = match variable.initializer.replace(Initializer::Undefined) {
+        Some(Initializer::Data { bytes, relocations }) => (bytes, relocations),
+        _ => Default::default(),
+    };
+    let mut result = gcnc_asm::Variable {
+        size: module.types.size(variable.ty),
+        align_log2: global.align.unwrap_or(module.types.align(variable.ty)).log2() as u8,
+        is_constant: variable.is_constant && !variable.externally_initialized,
+        bytes,
+        pointers: Vec::with_capacity(relocations.len()),
+    };
+    for relocation in relocations {
+        let (global, pointee) = (&module.globals[id], &module.globals[relocation.target]);
+        if !is_in_file(pointee) {
+            let message = format!("`{}` cannot hold the address of `{}`, which depends on the kernel", global.name, pointee.name);
+            return Err(Diagnostic::error(message).at(global.span));
+        }
+        let gcnc_ir::Relocation { offset, size, target, addend } = relocation;
+        result.pointers.push(Pointer { offset, bytes: size, symbol: symbol(target), addend });
+    }
+    Ok(result)
+}

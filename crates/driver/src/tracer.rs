@@ -1,0 +1,100 @@
+//! Watches passes run: times them, prints their results, and names the one that fails.
+
+use std::fmt::{Display, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use gcnc_ir::Global;
+
+use crate::{Diagnostic, Options, Severity, Trace};
+
+/// Watches the work on one function, or on the module as a whole.
+pub struct Tracer<'a> {
+    pub options: &'a Options,
+    pub function: Option<&'a Global>,
+    pass: &'static str,
+    trace: Trace,
+}
+
+/// A result, and what was seen on the way to it. A failure carries its dumps itself.
+pub type Watched<T> = Result<(T, Trace), Diagnostic>;
+
+impl<'a> Tracer<'a> {
+    /// Runs `work`, and makes an internal error of a panic.
+    pub fn watch<T>(
+        options: &'a Options,
+        function: Option<&'a Global>,
+        work: impl FnOnce(&mut Self) -> Result<T, Diagnostic>,
+    ) -> Watched<T> {
+        let mut tracer = Self { options, function, pass: "driver", trace: Trace::default() };
+        let result = catch_unwind(AssertUnwindSafe(|| work(&mut tracer))).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(tracer.internal_error(text.unwrap_or("a panic")))
+        });
+        match result {
+            Ok(value) => Ok((value, tracer.trace)),
+            Err(mut error) => {
+                error.dumps.insert_str(0, &tracer.trace.dumps);
+                Err(error)
+            }
+        }
+    }
+
+    /// Runs one pass.
+    pub fn run<T>(&mut self, pass: &'static str, work: impl FnOnce() -> T) -> T {
+        self.run_printing(pass, |_| work())
+    }
+
+    /// Runs a pass that has parts of its own to print.
+    pub fn run_printing<T>(&mut self, pass: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.pass = pass;
+        let start = self.options.debug.time_passes.then(Instant::now);
+        let result = work(self);
+        if let Some(start) = start {
+            self.add_time(pass, start.elapsed());
+        }
+        result
+    }
+
+    /// Records `text` if the options ask for the state after `pass`.
+    pub fn print_after(&mut self, pass: &str, text: impl FnOnce() -> String) {
+        let debug = &self.options.debug;
+        if debug.print_after_all || debug.print_after.iter().any(|name| name == pass) {
+            let _ = writeln!(self.trace.dumps, "; *** After {pass} ***\n{}", text());
+        }
+    }
+
+    /// Takes over what other tracers saw, and gives their results.
+    pub fn gather<T>(&mut self, jobs: Vec<Watched<T>>) -> Result<Vec<T>, Diagnostic> {
+        let gather = |job: Watched<T>| {
+            let (value, trace) = job?;
+            self.trace.dumps += &trace.dumps;
+            trace.timings.into_iter().for_each(|(pass, time)| self.add_time(pass, time));
+            Ok(value)
+        };
+        jobs.into_iter().map(gather).collect()
+    }
+
+    fn add_time(&mut self, pass: &'static str, time: Duration) {
+        match self.trace.timings.iter_mut().find(|(name, _)| *name == pass) {
+            Some((_, total)) => *total += time,
+            None => self.trace.timings.push((pass, time)),
+        }
+    }
+
+    /// The input is at fault, somewhere in the function.
+    pub fn error(&self, cause: impl Display) -> Diagnostic {
+        match self.function {
+            Some(function) => Diagnostic::error(format_args!("in `{}`: {cause}", function.name)).at(function.span),
+            None => Diagnostic::error(cause),
+        }
+    }
+
+    /// The pass that ran last is at fault.
+    pub fn internal_error(&self, cause: impl Display) -> Diagnostic {
+        let subject = self.function.map_or_else(|| "the module".to_owned(), |function| format!("`{}`", function.name));
+        Diagnostic::new(Severity::InternalError, format_args!("the pass `{}` failed on {subject}: {cause}", self.pass))
+            .at(self.function.map(|function| function.span).unwrap_or_default())
+            .with_help("this is a bug in gcnc; please report it with the input and the command line")
+    }
+}

@@ -1,0 +1,4 @@
+//! Runs the commands as a user would.
+
+mod command_line;
+mod golden;
