@@ -3,6 +3,7 @@
 use gcnc_target::{Features, Flags, MachineInst, Operand, Role};
 
 use super::Executor;
+use super::formats::Channels;
 use super::transfer::{Data, Kind, Transfer};
 use crate::fault::{Cause, Checked};
 use crate::memory::Place;
@@ -30,43 +31,58 @@ enum Bounds {
 
 impl Executor<'_, '_> {
     pub(super) fn buffer(&mut self, inst: &MachineInst, transfer: Transfer) -> Checked {
-        let modifiers = inst.modifiers;
-        let descriptor = self.descriptor(inst.operand(Role::Resource), modifiers.has(Flags::IDXEN));
-        let scalar_offset = u64::from(self.registers.uniform(inst.operand(Role::ScalarOffset)) as u32);
-        let (address, data) = (inst.operand(Role::Address), Data::of(inst));
+        let descriptor = self.descriptor(inst.operand(Role::Resource), inst.modifiers.has(Flags::IDXEN));
+        let data = Data::of(inst);
         let alignment = if self.target.unaligned_access { 1 } else { transfer.dword_alignment() };
         // Each dword of a load or store is checked by itself.
         let is_atomic = matches!(transfer.kind, Kind::Atomic(_));
         let piece = transfer.resized(if is_atomic { transfer.bytes } else { transfer.dword_alignment() });
 
         for lane in lanes_of(self.registers.exec()) {
-            let word = |flag, index| if modifiers.has(flag) { self.registers.word(address, index, lane) } else { 0 };
-            let index = u64::from(word(Flags::IDXEN, 0)) + if descriptor.adds_lane { lane as u64 } else { 0 };
-            let vector_offset = word(Flags::OFFEN, modifiers.has(Flags::IDXEN).into());
-            let offset = u64::from(vector_offset.wrapping_add_signed(modifiers.offset));
-            let pointer = u64::from(word(Flags::ADDR64, 0)) | u64::from(word(Flags::ADDR64, 1)) << 32;
-            if descriptor.adds_lane
-                && self.target.has(Features::DS_NEEDS_POSITIVE_BASE)
-                && offset < vector_offset.into()
-            {
-                return Err(Cause::Hazard("the bounds check of scratch fails on a negative base").in_lane(lane));
-            }
-            let start = descriptor.place(pointer.wrapping_add(scalar_offset), index, offset);
-            let holds = |end: usize| modifiers.has(Flags::ADDR64) || descriptor.holds(index, offset + end as u64);
-            let access = if holds(transfer.bytes) {
+            let (start, room) = self.locate(inst, &descriptor, lane)?;
+            let access = if transfer.bytes <= room {
                 start.require_alignment(alignment).and_then(|()| self.transfer(transfer, &data, lane, Some(start)))
             } else {
                 (0..transfer.bytes / piece.bytes).try_for_each(|dword| {
-                    let place = holds(4 * dword + piece.bytes).then(|| start.advanced(4 * dword as u64));
+                    let place = (4 * dword + piece.bytes <= room).then(|| start.advanced(4 * dword as u64));
                     self.transfer(piece, &Data { source_start: dword, result_start: dword, ..data }, lane, place)
                 })
             };
             access.map_err(|cause| cause.in_lane(lane))?;
-            if modifiers.has(Flags::TFE) {
+            if inst.modifiers.has(Flags::TFE) {
                 self.registers.set_word(data.result, transfer.bytes.div_ceil(4), lane, 0);
             }
         }
         Ok(())
+    }
+
+    pub(super) fn formatted_buffer(&mut self, inst: &MachineInst) -> Checked {
+        let resource = inst.operand(Role::Resource);
+        let descriptor = self.descriptor(resource, inst.modifiers.has(Flags::IDXEN));
+        let channels = Channels::of(inst, self.registers.word(resource, 3, 0), self.target)?;
+        for lane in lanes_of(self.registers.exec()) {
+            let (start, room) = self.locate(inst, &descriptor, lane)?;
+            let place = (channels.bytes() <= room).then_some(start);
+            self.convert(inst, &channels, lane, place).map_err(|cause| cause.in_lane(lane))?;
+        }
+        Ok(())
+    }
+
+    /// Where a lane's access starts, and how many bytes from there pass the bounds check.
+    fn locate(&self, inst: &MachineInst, descriptor: &Descriptor, lane: usize) -> Checked<(Place, usize)> {
+        let (modifiers, address) = (inst.modifiers, inst.operand(Role::Address));
+        let word = |flag, index| if modifiers.has(flag) { self.registers.word(address, index, lane) } else { 0 };
+        let index = u64::from(word(Flags::IDXEN, 0)) + if descriptor.adds_lane { lane as u64 } else { 0 };
+        let vector_offset = word(Flags::OFFEN, modifiers.has(Flags::IDXEN).into());
+        let offset = vector_offset.wrapping_add_signed(modifiers.offset);
+        if descriptor.adds_lane && self.target.has(Features::DS_NEEDS_POSITIVE_BASE) && offset < vector_offset {
+            return Err(Cause::Hazard("the bounds check of scratch fails on a negative base").in_lane(lane));
+        }
+        let pointer = u64::from(word(Flags::ADDR64, 0)) | u64::from(word(Flags::ADDR64, 1)) << 32;
+        let scalar_offset = self.registers.word(inst.operand(Role::ScalarOffset), 0, lane);
+        let start = descriptor.place(pointer.wrapping_add(scalar_offset.into()), index, offset.into());
+        let limit = if modifiers.has(Flags::ADDR64) { u64::MAX } else { descriptor.limit(index) };
+        Ok((start, limit.saturating_sub(offset.into()) as usize))
     }
 
     pub(super) fn scalar_load(&mut self, inst: &MachineInst, transfer: Transfer) -> Checked {
@@ -134,14 +150,15 @@ impl Descriptor {
         }
     }
 
-    /// Whether an access that ends at offset `end` of record `index` is in bounds.
-    fn holds(&self, index: u64, end: u64) -> bool {
+    /// The offset at which record `index` ends, as far as the bounds check goes.
+    fn limit(&self, index: u64) -> u64 {
         match self.bounds {
-            Bounds::IndexAndStride => index < self.records && end <= self.stride,
-            Bounds::Index => index < self.records,
-            Bounds::NotEmpty => self.records != 0,
+            Bounds::IndexAndStride | Bounds::Index if index >= self.records => 0,
+            Bounds::NotEmpty if self.records == 0 => 0,
+            Bounds::IndexAndStride => self.stride,
             // A stray access to scratch should fault, not vanish.
-            Bounds::Bytes => self.adds_lane || end <= self.records,
+            Bounds::Bytes if !self.adds_lane => self.records,
+            _ => u64::MAX,
         }
     }
 }

@@ -4,6 +4,7 @@ mod buffer;
 mod control;
 mod cross_lane;
 mod flat;
+mod formats;
 mod graphics;
 mod lds;
 mod matrix;
@@ -58,6 +59,7 @@ pub enum Action {
     Matrix,
     CrossLane,
     Memory(Transfer),
+    FormattedBuffer,
     Graphics,
     /// Caches are not modelled, so their instructions do nothing.
     Nothing,
@@ -89,6 +91,7 @@ impl Action {
             }
             (_, VNop | VPipeflush | DsNop) => Self::Nothing,
             _ if info.has(Effects::CROSS_LANE) || matches!(opcode, VSwapB32 | VSwapB16) => Self::CrossLane,
+            _ if opcode.name().contains("_format_") => Self::FormattedBuffer,
             _ if info.has(Effects::LOAD | Effects::STORE) => {
                 Transfer::of(inst).map_or(Self::Unsupported(opcode.name()), Self::Memory)
             }
@@ -119,6 +122,7 @@ impl Executor<'_, '_> {
                 Format::Mubuf | Format::Mtbuf => self.buffer(inst, *transfer)?,
                 _ => self.flat(inst, *transfer)?,
             },
+            (Action::FormattedBuffer, _) => self.formatted_buffer(inst)?,
             (Action::Graphics, _) => self.graphics(inst)?,
             (Action::Nothing, _) => {}
             (Action::Unsupported(what), _) => return Err(Cause::Unsupported(what).into()),

@@ -54,9 +54,7 @@ impl Transfer {
     pub fn of(inst: &MachineInst) -> Option<Self> {
         let info = inst.opcode.info();
         let has_word = |words: &[&str]| inst.opcode.name().split('_').any(|word| words.contains(&word));
-        if has_word(&["format"]) {
-            return None;
-        }
+
         if info.has(Effects::ATOMIC) {
             let atomic = Atomic::of(inst.opcode)?;
             return Some(Self { kind: Kind::Atomic(atomic), bytes: atomic.bytes, signed: false, half: None });
@@ -134,7 +132,7 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
-    fn store(&mut self, place: Place, bytes: &[u8], lane: usize) -> Result<(), Cause> {
+    pub(super) fn store(&mut self, place: Place, bytes: &[u8], lane: usize) -> Result<(), Cause> {
         let is_helper = self.pixels.as_ref().is_some_and(|pixels| !has_bit(pixels.coverage, lane));
         if is_helper && matches!(place, Place::Global(at) if address::locate_buffer(at).is_some()) {
             return Err(Cause::HelperStore);

@@ -70,6 +70,24 @@ fn a_descriptor_drops_what_is_out_of_range() {
 }
 
 #[test]
+fn formats_convert_each_channel() {
+    let formats = [
+        ("tahiti", "BUF_DATA_FORMAT_8_8_8_8,BUF_NUM_FORMAT_UNORM", "BUF_DATA_FORMAT_16_16,BUF_NUM_FORMAT_SINT"),
+        ("gfx1030", "BUF_FMT_8_8_8_8_UNORM", "BUF_FMT_16_16_SINT"),
+        ("gfx1100", "BUF_FMT_8_8_8_8_UNORM", "BUF_FMT_16_16_SINT"),
+    ];
+    for (cpu, bytes, shorts) in formats {
+        let code = format!(
+            "v_mov_b32 v4, 0; v_mov_b32 v5, 0.5; v_mov_b32 v6, -1.0; v_mov_b32 v7, 2.0
+             tbuffer_store_format_xyzw v[4:7], v1, s[8:11], 0 format:[{bytes}] offen; s_waitcnt 0
+             tbuffer_load_format_xyzw v[4:7], v1, s[8:11], 0 format:[{shorts}] offen; s_waitcnt 0"
+        );
+        let loaded = [4, 5, 6, 7].map(|number| lane_results(cpu, &format!("{code}; v_mov_b32 v2, v{number}"))[1]);
+        assert_eq!(loaded, [0xffff_8000, 0xffff_ff00, 0, 1], "{cpu}");
+    }
+}
+
+#[test]
 fn narrow_loads_extend_or_keep_the_other_half() {
     let loaded = |load| {
         let code = format!("v_mov_b32 v2, 0x1234f680; ds_write_b32 v1, v2; {load} v2, v1; s_waitcnt 0");
