@@ -71,16 +71,13 @@ fn a_descriptor_drops_what_is_out_of_range() {
 
 #[test]
 fn formats_convert_each_channel() {
-    let formats = [
-        ("tahiti", "BUF_DATA_FORMAT_8_8_8_8,BUF_NUM_FORMAT_UNORM", "BUF_DATA_FORMAT_16_16,BUF_NUM_FORMAT_SINT"),
-        ("gfx1030", "BUF_FMT_8_8_8_8_UNORM", "BUF_FMT_16_16_SINT"),
-        ("gfx1100", "BUF_FMT_8_8_8_8_UNORM", "BUF_FMT_16_16_SINT"),
-    ];
+    // Four unsigned normalised bytes, and two signed shorts.
+    let formats = [("tahiti", 10, 85), ("gfx1030", 56, 28), ("gfx1100", 42, 28)];
     for (cpu, bytes, shorts) in formats {
         let code = format!(
             "v_mov_b32 v4, 0; v_mov_b32 v5, 0.5; v_mov_b32 v6, -1.0; v_mov_b32 v7, 2.0
-             tbuffer_store_format_xyzw v[4:7], v1, s[8:11], 0 format:[{bytes}] offen; s_waitcnt 0
-             tbuffer_load_format_xyzw v[4:7], v1, s[8:11], 0 format:[{shorts}] offen; s_waitcnt 0"
+             tbuffer_store_format_xyzw v[4:7], v1, s[8:11], 0 format:{bytes} offen; s_waitcnt 0
+             tbuffer_load_format_xyzw v[4:7], v1, s[8:11], 0 format:{shorts} offen; s_waitcnt 0"
         );
         let loaded = [4, 5, 6, 7].map(|number| lane_results(cpu, &format!("{code}; v_mov_b32 v2, v{number}"))[1]);
         assert_eq!(loaded, [0xffff_8000, 0xffff_ff00, 0, 1], "{cpu}");
