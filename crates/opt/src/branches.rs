@@ -12,6 +12,9 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use gcnc_graph::Cfg;
 use gcnc_ir::{Block, Body, Op, Position, Replacements, Value};
 
+/// Editing a PHI takes time in proportion to its entries, so blocks with more predecessors keep them all.
+pub const MOST_PREDECESSORS: usize = 64;
+
 pub fn run(body: &mut Body, cfg: &Cfg<Block>) -> bool {
     let mut changed = bypass_empty_blocks(body, cfg);
     body.for_each_block(|body, block| changed |= decide(body, block));
@@ -29,7 +32,7 @@ pub fn make_jump(body: &mut Body, block: Block, target: Block) {
     body.set_block_operands(terminator, &[target]);
 }
 
-/// Leaves alone the blocks before PHIs, which hold their copies, and before loop headers, which keep loops apart.
+/// Leaves alone the blocks before loop headers, which keep loops apart.
 fn bypass_empty_blocks(body: &mut Body, cfg: &Cfg<Block>) -> bool {
     let mut bypass = SecondaryMap::<Block, Option<Block>>::new();
     let mut headers = EntitySet::new();
@@ -40,15 +43,26 @@ fn bypass_empty_blocks(body: &mut Body, cfg: &Cfg<Block>) -> bool {
     let mut changed = false;
     for &block in order.iter().rev() {
         let terminator = body.terminator(block);
-        for target in body.block_operands_mut(terminator) {
-            changed |= bypass[*target].is_some();
-            *target = bypass[*target].unwrap_or(*target);
+        for index in 0..body.successors(block).len() {
+            let empty = body.successors(block)[index];
+            let Some(target) = bypass[empty] else { continue };
+            if body.phis(target).next().is_some() {
+                // The PHIs must still tell the ways apart.
+                let is_only_way = cfg.predecessors(empty).len() == 1
+                    && body.op(terminator) != Op::Switch
+                    && !body.successors(block).contains(&target);
+                if !is_only_way || cfg.predecessors(target).len() > MOST_PREDECESSORS {
+                    continue;
+                }
+                body.rename_phi_predecessor(target, empty, block);
+            }
+            body.block_operands_mut(terminator)[index] = target;
+            changed = true;
         }
         if let (Op::Jump, &[target]) = (body.op(terminator), body.successors(block))
             && body.first_inst(block) == Some(terminator)
             && !headers.contains(block)
             && !headers.contains(target)
-            && body.phis(target).next().is_none()
         {
             bypass[block] = Some(target);
         }

@@ -14,18 +14,16 @@ use gcnc_graph::Cfg;
 use gcnc_ir::{BinaryOp, Block, Body, CastOp, Intrinsic, Op, Position, Replacements, Value};
 
 use crate::alias::can_speculate;
-use crate::branches::{absorb, make_jump};
+use crate::branches::{MOST_PREDECESSORS, absorb, make_jump};
 
 /// About what a divergent branch costs in instructions: saving, testing and restoring EXEC, and the copies.
 const BUDGET: u32 = 6;
-/// Editing a PHI takes time in proportion to its entries.
-const MOST_PREDECESSORS: u32 = 64;
 
 pub fn run(body: &mut Body, cfg: &Cfg<Block>) -> bool {
     let mut pass =
         Flattener { edges_into: SecondaryMap::with_capacity(body.block_count()), replacements: Replacements::new() };
     for &block in cfg.reverse_post_order() {
-        pass.edges_into[block] = cfg.predecessors(block).len() as u32;
+        pass.edges_into[block] = cfg.predecessors(block).len();
     }
     let mut changed = false;
     // Inner branches come first, and may leave the arm of an outer one flat.
@@ -39,7 +37,7 @@ pub fn run(body: &mut Body, cfg: &Cfg<Block>) -> bool {
 }
 
 struct Flattener {
-    edges_into: SecondaryMap<Block, u32>,
+    edges_into: SecondaryMap<Block, usize>,
     replacements: Replacements,
 }
 

@@ -121,8 +121,11 @@ impl Inliner<'_> {
             return None;
         }
         let size = self.measure(body)?;
-        let is_cheap =
-            size <= SMALL || linkage.is_local() && size * self.references[id].saturating_sub(1) <= MOST_DUPLICATED;
+        // clang puts the code of each OpenCL kernel in a twin, for other kernels to call.
+        let is_twin = self.module.globals[id].name.as_bytes().starts_with(b"__clang_ocl_kern_imp_");
+        let is_cheap = is_twin
+            || size <= SMALL
+            || linkage.is_local() && size * self.references[id].saturating_sub(1) <= MOST_DUPLICATED;
         (is_forced || is_cheap).then_some(size)
     }
 

@@ -16,14 +16,20 @@ mod dead_code;
 mod flatten;
 mod fold;
 mod inline;
+mod lanes;
+mod loops;
 mod lower;
+mod offsets;
 mod promote;
 mod scalars;
 mod simplify;
+mod sink;
 mod splice;
 mod unclobbered;
+mod wave_atomics;
+mod widening;
 
-use gcnc_graph::{Cfg, DominatorTree};
+use gcnc_graph::{Cfg, DominatorTree, LoopForest};
 use gcnc_ir::{Block, Body, Module, Program};
 
 use crate::census::Census;
@@ -160,10 +166,44 @@ impl<'a> Pipeline<'a> {
         }
     }
 
+    fn has_loops(&self) -> bool {
+        let cfg = &self.flow.cfg;
+        cfg.reverse_post_order().iter().any(|&from| cfg.successors(from).iter().any(|&to| cfg.is_back_edge(from, to)))
+    }
+
+    fn add_preheaders(&mut self) {
+        self.reshape("add-preheaders", |_, body, flow| loops::add_preheaders(body, &flow.cfg));
+    }
+
     /// Fits clean code to the machine.
     fn tune(&mut self) {
+        let has_loops = self.has_loops();
+        if has_loops {
+            self.add_preheaders();
+            if self.reshape("rotate-loops", |_, body, flow| loops::rotate::run(body, flow)) {
+                self.clean();
+                self.add_preheaders();
+            }
+        }
         if self.census.has_memory_accesses {
             self.run("mark-unclobbered", unclobbered::run);
+            if self.run("split-offsets", |_, body, flow| offsets::run(body, flow)) {
+                self.simplify();
+            }
+        }
+        if self.has_branches() {
+            let loops = LoopForest::new(&self.flow.cfg);
+            if has_loops {
+                let hoisted = self.run("hoist", |module, body, flow| loops::hoist::run(module, body, flow, &loops));
+                if self.run("reduce-strength", |_, body, flow| loops::strength::run(body, flow, &loops)) || hoisted {
+                    self.simplify();
+                }
+            }
+            self.run("sink", |_, body, flow| sink::run(body, flow, &loops));
+        }
+        if self.census.has_atomics {
+            let wave_size = self.options.wave_size;
+            self.reshape("combine-atomics", |module, body, flow| wave_atomics::run(module, body, flow, wave_size));
         }
     }
 }

@@ -1,0 +1,122 @@
+//! Moves a loop's test from its top to its bottom, so that an iteration takes one branch and not two.
+//!
+//! ```text
+//! before: br label %test                         before: br i1 (%c for the first time), label %work, label %exit
+//! test:   br i1 %c, label %work, label %exit     work:   ...
+//! work:   ...                                    test:   br i1 %c, label %work, label %exit
+//!         br label %test
+//! ```
+
+use cranelift_entity::SecondaryMap;
+use gcnc_graph::{Loop, LoopForest};
+use gcnc_ir::{Block, Body, Op, Position, Replacements, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::preheader;
+use crate::Flow;
+use crate::alias::is_pure;
+use crate::promote::{Variable, Variables};
+
+/// The most instructions that are copied in front of a loop.
+const LONGEST_TEST: usize = 12;
+
+/// For each value of an old header: the variable that now carries it, and that block.
+type Carried = SecondaryMap<Value, Option<(Variable, Block)>>;
+
+pub fn run(body: &mut Body, flow: &Flow) -> bool {
+    let loops = LoopForest::new(&flow.cfg);
+    let chosen: Vec<(Block, Block)> = loops
+        .loops()
+        .filter_map(|each| Some((worth_rotating(body, flow, &loops, each)?, loops.header(each))))
+        .collect();
+    if chosen.is_empty() {
+        return false;
+    }
+    let (mut variables, mut carried) = (Variables::default(), Carried::new());
+    let uses = body.use_counts();
+    for &(before, header) in &chosen {
+        move_steps_to_latch(body, before, header, &uses);
+    }
+    for (before, header) in chosen {
+        copy_test(body, before, header, &mut variables, &mut carried);
+    }
+    body.for_each_block(|body, block| {
+        body.for_each_inst(block, |body, inst| read_carried(body, block, inst, &carried))
+    });
+    variables.promote(body, &Flow::new(body), Replacements::new());
+    true
+}
+
+/// The preheader of a loop that has one latch, and leaves at a short header but not at that latch.
+fn worth_rotating(body: &Body, flow: &Flow, loops: &LoopForest<Block>, of: Loop) -> Option<Block> {
+    let header = loops.header(of);
+    let before = preheader(&flow.cfg, loops, of)?;
+    let (&[first, second], &[a, b]) = (flow.cfg.predecessors(header), body.successors(header)) else { return None };
+    let latch = if first == before { second } else { first };
+    let mut test = body.insts(header).filter(|&inst| body.op(inst) != Op::Phi).enumerate();
+    let can_copy = |(count, inst)| {
+        count < LONGEST_TEST
+            && !body.is_convergent(inst)
+            && !matches!(body.op(inst), Op::Call(_) | Op::InlineAsm(_) | Op::Alloca(..) | Op::Switch)
+    };
+    let is_top_tested = loops.contains(of, a) != loops.contains(of, b) && body.op(body.terminator(latch)) == Op::Jump;
+    (is_top_tested && test.all(can_copy)).then_some(before)
+}
+
+/// A counter that is stepped in the header would need a second PHI, for its value before the step.
+fn move_steps_to_latch(body: &mut Body, before: Block, header: Block, uses: &SecondaryMap<Value, u32>) {
+    let entries = body.phis(header).flat_map(|phi| body.incoming(phi)).filter(|&(from, _)| from != before);
+    let is_step =
+        |&(_, value): &(Block, Value)| uses[value] == 1 && body.block_of(value) == Some(header) && is_pure(body, value);
+    for (latch, step) in entries.filter(is_step).collect::<Vec<_>>() {
+        body.insert(step, Position::Before(body.terminator(latch)));
+    }
+}
+
+/// Replaces the jump from `before` to `header` by a copy of `header`.
+fn copy_test(body: &mut Body, before: Block, header: Block, variables: &mut Variables, carried: &mut Carried) {
+    body.remove(body.terminator(before));
+    let mut copies = FxHashMap::<Value, Value>::default();
+    let mut originals: Vec<Value> = body.insts(header).collect();
+    for &inst in &originals {
+        let copy = match body.op(inst) {
+            Op::Phi => body.remove_incoming(inst, before).expect("a PHI has an entry for each predecessor"),
+            _ => {
+                let copy = body.duplicate(inst);
+                body.operands_mut(copy)
+                    .iter_mut()
+                    .for_each(|operand| *operand = *copies.get(operand).unwrap_or(operand));
+                body.insert(copy, Position::End(before));
+                copy
+            }
+        };
+        copies.insert(inst, copy);
+    }
+    originals.retain(|&inst| body.ty(inst) != Type::Void);
+    for inst in originals {
+        let variable = variables.declare(body, body.ty(inst));
+        variable.write(&mut body.before_terminator(before), copies[&inst]);
+        variable.write(&mut body.before_terminator(header), inst);
+        carried[inst] = Some((variable, header));
+    }
+    for index in 0..2 {
+        body.for_each_phi(body.successors(header)[index], |body, phi| {
+            let value = body.incoming_from(phi, header).expect("a PHI has an entry for each predecessor");
+            body.add_incoming(phi, before, value);
+        });
+    }
+}
+
+/// Makes a use outside the old header read whichever copy of the value came last.
+fn read_carried(body: &mut Body, block: Block, inst: Value, carried: &Carried) {
+    for index in 0..body.operands(inst).len() {
+        let Some((variable, header)) = carried[body.operand(inst, index)] else { continue };
+        let (used_in, place) = match body.op(inst) {
+            Op::Phi => (body.block_operands(inst)[index], body.terminator(body.block_operands(inst)[index])),
+            _ => (block, inst),
+        };
+        if used_in != header {
+            body.operands_mut(inst)[index] = variable.read(&mut body.before(place));
+        }
+    }
+}

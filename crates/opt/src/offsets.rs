@@ -1,0 +1,152 @@
+//! Brings the constant part of each address to the outside, where an access can take it as its offset, and derives
+//! addresses that differ by a constant from one another.
+//!
+//! ```text
+//! load (%a + 4 * sext (%i + 1))        %p = %a + 4 * sext %i
+//! load (%a + 4 * sext (%i + 2))        load (%p + 4)
+//!                                      load (%p + 8)
+//! ```
+
+use gcnc_ir::{BinaryOp, Block, Body, Builder, Flags, Op, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::Flow;
+use crate::alias::{space_of, split_offset};
+use crate::widening::Widening;
+
+/// How many operations of one address are looked at.
+const MOST_STEPS: u32 = 24;
+/// How deep a constant is looked for in an index.
+const INDEX_DEPTH: u32 = 5;
+/// No access has room for a larger offset, so the arithmetic is better left as it is.
+const LARGEST_OFFSET: i64 = 1 << 16;
+
+pub fn run(body: &mut Body, flow: &Flow) -> bool {
+    // For the variable part of an address: a pointer that has it, its constant part, and where it was accessed.
+    let mut seen = FxHashMap::<Variable, (Value, i64, Block)>::default();
+    let mut changed = false;
+    for &block in flow.dominators.pre_order() {
+        body.for_each_inst(block, |body, inst| {
+            let Some(&pointer) = body.operands(inst).first().filter(|_| body.op(inst).access().is_some()) else {
+                return;
+            };
+            if body.op(split_offset(body, pointer).0) != Op::PtrAdd {
+                return;
+            }
+            let Sum { variable, constant, .. } = Sum::of(body, pointer);
+            let mut b = body.before(inst);
+            let better = match seen.get(&variable) {
+                Some(&(earlier, its_constant, home)) if flow.dominators.dominates(home, block) => {
+                    // Both are accessed, so both are inside the object.
+                    b.ptr_add_imm(earlier, constant.wrapping_sub(its_constant), Flags::INBOUNDS | Flags::NSW)
+                }
+                _ => {
+                    let better = with_constant_outside(&mut b, pointer);
+                    seen.insert(variable, (better, constant, block));
+                    better
+                }
+            };
+            body.operands_mut(inst)[0] = better;
+            changed |= better != pointer;
+        });
+    }
+    changed
+}
+
+/// A base, and multiples of values in a fixed order.
+#[derive(PartialEq, Eq, Hash)]
+struct Variable {
+    base: Value,
+    terms: SmallVec<[(Value, Widening, i64); 4]>,
+}
+
+struct Sum {
+    variable: Variable,
+    constant: i64,
+    steps: u32,
+}
+
+impl Sum {
+    fn of(body: &Body, pointer: Value) -> Self {
+        let mut sum = Self { variable: Variable { base: pointer, terms: SmallVec::new() }, constant: 0, steps: 0 };
+        while let (Op::PtrAdd, &[base, offset], ..MOST_STEPS) =
+            (body.op(sum.variable.base), body.operands(sum.variable.base), sum.steps)
+        {
+            sum.variable.base = base;
+            sum.add(body, offset, Widening::None, 1);
+        }
+        sum.variable.terms.sort_unstable();
+        sum
+    }
+
+    fn add(&mut self, body: &Body, value: Value, widening: Widening, factor: i64) {
+        self.steps += 1;
+        if let Some(constant) = widening.constant(body, value) {
+            self.constant = self.constant.wrapping_add(constant.wrapping_mul(factor));
+        } else if self.steps > MOST_STEPS {
+            self.variable.terms.push((value, widening, factor));
+        } else if let Some((narrow, widening)) = widening.through_extension(body, value) {
+            self.add(body, narrow, widening, factor);
+        } else {
+            match (widening.arithmetic(body, value), body.operands(value)) {
+                (Some(op @ (BinaryOp::Add | BinaryOp::Sub)), &[left, right]) => {
+                    self.add(body, left, widening, factor);
+                    self.add(body, right, widening, if op == BinaryOp::Add { factor } else { factor.wrapping_neg() });
+                }
+                (Some(op), &[left, right]) if let Some(by) = widening.constant(body, right) => {
+                    self.add(body, left, widening, factor.wrapping_mul(if op == BinaryOp::Shl { 1 << by } else { by }));
+                }
+                _ => self.variable.terms.push((value, widening, factor)),
+            }
+        }
+    }
+}
+
+/// The same address, with as many operations, and its constants added last.
+fn with_constant_outside(b: &mut Builder<'_>, pointer: Value) -> Value {
+    let (mut base, outer) = split_offset(b.body, pointer);
+    let (mut offsets, mut constant, mut flags) = (SmallVec::<[Value; 4]>::new(), 0i64, b.body.flags(pointer));
+    while let (Op::PtrAdd, &[inner, offset], ..4) = (b.body.op(base), b.body.operands(base), offsets.len()) {
+        let (rest, found) = strip(b, offset, Widening::None, INDEX_DEPTH).unwrap_or((offset, 0));
+        constant = constant.wrapping_add(found);
+        flags &= b.body.flags(base);
+        offsets.push(rest);
+        base = inner;
+    }
+    let total = constant.wrapping_add(outer);
+    let smallest = if space_of(b.body, pointer).pointer_bits() == 64 { -2048 } else { 0 };
+    if constant == 0 || !(smallest..LARGEST_OFFSET).contains(&total) {
+        return pointer;
+    }
+    let variable = offsets.into_iter().rev().fold(base, |base, offset| b.ptr_add(base, offset, Flags::empty()));
+    b.ptr_add_imm(variable, total, Flags::empty())
+}
+
+/// `value` as another value plus a constant, which still holds after `widening`.
+fn strip(b: &mut Builder<'_>, value: Value, widening: Widening, depth: u32) -> Option<(Value, i64)> {
+    let (ty, depth) = (b.body.ty(value), depth.checked_sub(1)?);
+    if let Some(constant) = widening.constant(b.body, value) {
+        return Some((b.body.zero(ty), constant));
+    }
+    if let (Widening::None, Some((narrow, inner))) = (widening, widening.through_extension(b.body, value)) {
+        let (rest, constant) = strip(b, narrow, inner, depth)?;
+        return Some((b.cast(inner.cast(), rest, ty), constant));
+    }
+    let (op, &[left, right]) = (widening.arithmetic(b.body, value)?, b.body.operands(value)) else { return None };
+    match (op, widening.constant(b.body, right)) {
+        (BinaryOp::Add, Some(constant)) => Some((left, constant)),
+        // Without its constant, narrower arithmetic might wrap.
+        _ if widening != Widening::None => None,
+        (BinaryOp::Shl | BinaryOp::Mul, Some(by)) => {
+            let (rest, constant) = strip(b, left, widening, depth)?;
+            Some((b.binary(op, rest, right), constant.wrapping_mul(if op == BinaryOp::Shl { 1 << by } else { by })))
+        }
+        (BinaryOp::Add, None) => {
+            let [(left, first), (right, second)] =
+                [left, right].map(|side| strip(b, side, widening, depth).unwrap_or((side, 0)));
+            (first != 0 || second != 0).then(|| (b.binary(op, left, right), first.wrapping_add(second)))
+        }
+        _ => None,
+    }
+}
