@@ -222,7 +222,7 @@ impl Emitter<'_> {
         }
         if self.target.supports(VPermB32) {
             // Selectors 0 to 3 take the bytes of the second source, and 4 to 7 those of the first.
-            let run = |first: u32| if bits == 16 { first + 1 << 8 | first } else { first };
+            let run = |first: u32| if bits == 16 { (first + 1) << 8 | first } else { first };
             let selectors = run(4 + high_byte) << bits | run(low_byte);
             return self.op(VPermB32, [self.value(high_word), self.value(low_word), selectors.into()]);
         }
