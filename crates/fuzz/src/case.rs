@@ -8,7 +8,7 @@ use gcnc_sim::Cause;
 
 use crate::{Recipe, arguments};
 
-const DYNAMIC_LDS_BYTES: u32 = 4096;
+const DYNAMIC_LDS_BYTES: u32 = 24 << 10;
 
 pub struct Case {
     pub recipe: Recipe,

@@ -65,6 +65,10 @@ bitflags::bitflags! {
         const PRESSURE = 1 << 38;
         /// A pixel shader in place of a kernel.
         const PIXEL = 1 << 39;
+        /// Stores in pixel shaders, which helper lanes must not make.
+        const PIXEL_STORES = 1 << 40;
+        /// Vectors of odd widths, whose elements are packed in memory.
+        const PACKED_VECTORS = 1 << 41;
     }
 }
 
@@ -73,7 +77,7 @@ impl Features {
     pub(crate) fn draw(self, rng: &mut Rng) -> Self {
         let density = rng.u32(15..70);
         let chance = |feature| match feature {
-            Self::BRANCHES | Self::LOOPS | Self::FLOAT | Self::I64 => density + 25,
+            Self::BRANCHES | Self::LOOPS | Self::FLOAT | Self::I64 | Self::PIXEL_STORES => density + 25,
             Self::WIDE | Self::BFLOAT | Self::FLUSH => density / 3,
             Self::PRESSURE => 6,
             Self::PIXEL => 8,

@@ -42,7 +42,7 @@ impl Bytes {
 
     fn set_shadow(&mut self, offset: usize, shadow: Shadow) {
         if offset >= self.shadows.len() {
-            if shadow.loose == 0 {
+            if shadow.doubt == Doubt::Exact {
                 return;
             }
             self.shadows.resize(offset + 1, Shadow::default());
@@ -96,7 +96,6 @@ impl Bytes {
             let shadow = if loose == 0 && cell.doubt.format().is_none() {
                 Shadow::default()
             } else {
-                self.shadows.resize(self.shadows.len().max(offset + part + 1), Shadow::default());
                 Shadow { doubt: cell.doubt, loose, part: part as u8 }
             };
             self.set_shadow(offset + part, shadow);

@@ -101,8 +101,8 @@ impl Compiler {
         fs::write(file("input.ll"), source)?;
         let mut command = Command::new(&self.program);
         // Some of LLVM's old tests and some producers' modules fail its verifier in ways that do no harm.
-        command.args(job.arguments()).args(self.is_llc().then_some("-disable-verify"));
-        command.args(["-filetype=obj", "input.ll", "-o", "output.o"]).current_dir(folder.path());
+        command.arg("-filetype=obj").args(job.arguments()).args(self.is_llc().then_some("-disable-verify"));
+        command.args(["input.ll", "-o", "output.o"]).current_dir(folder.path());
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1").stdout(Stdio::null()).stderr(fs::File::create(file("errors"))?);
         let (mut child, start) = (command.spawn()?, Instant::now());
         let patience = if self.is_llc() { 300 } else { 20 } + source.len() as u64 / 20_000;

@@ -118,7 +118,7 @@ impl Generator {
     pub(super) fn store_result(&mut self, value: &Value) -> bool {
         let (room, align) = (value.ty.room(), value.ty.room().min(16));
         let slot = self.next_slot.next_multiple_of(align);
-        let fits = slot + room <= STRIDE;
+        let fits = slot + room <= STRIDE && self.may_store();
         if fits {
             self.next_slot = slot + room;
             let address = self.offset(&global_pointer("%mine"), slot);
@@ -127,7 +127,14 @@ impl Generator {
         fits
     }
 
+    fn may_store(&self) -> bool {
+        !self.program.is_shader || self.has(Features::PIXEL_STORES)
+    }
+
     pub(super) fn store_checksum(&mut self) {
+        if !self.may_store() {
+            return;
+        }
         let address = self.offset(&global_pointer("%mine"), CHECKSUM);
         let before = self.load(&I32, &address, 4);
         let after = self.binary("add", &before, &self.checksum());

@@ -52,6 +52,8 @@ impl Generator {
 
     /// A vector of at most 64 bytes.
     pub(super) fn vector_of(&mut self, scalar: Type) -> Type {
+        let is_packed = scalar != I1 && !scalar.is_plain_data();
+        let scalar = if is_packed && !self.has(Features::PACKED_VECTORS) { I16 } else { scalar };
         let length = self.weighted(&[(1, 1), (12, 2), (5, 3), (8, 4), (1, 5), (1, 7), (2, 8), (1, 16)]);
         let longest = 512 / scalar.bits().next_power_of_two();
         scalar.vector(length.min(longest))
@@ -95,7 +97,7 @@ impl Generator {
             (0, _) => I1,
             (1, scalar) => Type::Array(2, Box::new(scalar)),
             (2, scalar) => Type::Struct(vec![scalar, this.scalar_type()]),
-            (3, scalar) if this.has(Features::VECTORS) => scalar.vector(this.rng.u32(2..4)),
+            (3, scalar) if this.has(Features::VECTORS) && scalar.is_plain_data() => scalar.vector(this.rng.u32(2..4)),
             (_, scalar) => scalar,
         };
         let length = self.rng.u32(1..4);

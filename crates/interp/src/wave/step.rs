@@ -52,7 +52,10 @@ impl Step<'_, '_> {
             DsAppend | DsConsume => self.append_or_consume(intrinsic == DsAppend)?,
             Trap => return ErrorKind::Trap.fail("llvm.trap was called"),
             Unreachable => return ErrorKind::Undefined.fail("`unreachable` was reached"),
-            Endpgm => self.state.running &= !self.lanes,
+            Endpgm if self.state.running != self.lanes => {
+                return ErrorKind::Undefined.fail("llvm.amdgcn.endpgm ends the wave while other lanes have work left");
+            }
+            Endpgm => self.state.running = Lanes::NONE,
             WaveBarrier => self.machine.memory.races.synchronise(),
             // The stack only shrinks on return, which no program can tell.
             StackRestore | EndCf | SBarrierSignal | SchedBarrier | SWaitcnt | SNop | SSleep | SSetPrio
