@@ -21,9 +21,17 @@ pub struct Code {
     pub size: u32,
     pub(crate) target: Target,
     pub(crate) float_mode: FloatMode,
+    is_text: bool,
     pub(crate) contents: Box<[u8]>,
     /// The offsets in the machine code of the literals that hold addresses.
     pub(crate) references: Vec<(usize, SymbolRef)>,
+}
+
+impl Code {
+    /// A line for each block and each instruction, if the module is written as assembly.
+    pub fn text(&self) -> Option<&str> {
+        std::str::from_utf8(&self.contents).ok().filter(|_| self.is_text)
+    }
 }
 
 pub(crate) fn emit(module: &Module, symbol: Symbol, function: &Function) -> Result<Code, Error> {
@@ -46,6 +54,7 @@ pub(crate) fn emit(module: &Module, symbol: Symbol, function: &Function) -> Resu
         size: (stream.bytes.len() - inline_bytes) as u32,
         target: function.target,
         float_mode: function.float_mode,
+        is_text: text.is_some(),
         contents: text.map_or(stream.bytes, String::into_bytes).into(),
         references: stream.references,
     })

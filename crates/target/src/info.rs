@@ -286,6 +286,14 @@ bitflags! {
         const IMAGE_GATHER = 1 << 17;
         const IMAGE_NO_COORDINATES = 1 << 18;
         const IMAGE_BVH = 1 << 19;
+        /// Reads floating-point values, but takes neither `clamp` nor an output modifier.
+        const NO_CLAMP = 1 << 20;
+        /// With `Features::TRUE16`, the assembler takes its halves only by name, and not by `op_sel`.
+        const NAMED_HALVES = 1 << 21;
+        /// With `Features::TRUE16`, a literal in its last source has 16 bits.
+        const HALF_LITERAL = 1 << 22;
+        /// Generations differ in what it makes of an inline floating-point constant.
+        const NO_INLINE_FLOAT = 1 << 23;
     }
 }
 

@@ -1,5 +1,6 @@
 //! Which operands an instruction may have. Selection, the verifier and emission all ask here.
 
+use crate::constant::FIRST_FLOAT;
 use crate::{
     Control, Effects, Features, Flags, Form, Format, Generation, Implicit, MachineInst, Modifiers, OffsetRange, Opcode,
     OpcodeInfo, Operand, OperandClass, OperandInfo, OutputScale, Reg, Role, Target, Traits, ValueType,
@@ -164,8 +165,7 @@ impl Target {
             && self.modifiers_fit_short_form(info, &inst.modifiers)
             && inst.uses.iter().zip(info.uses).all(fits)
             && inst.defs.iter().zip(info.defs).all(fits)
-            && (0..inst.uses.len().min(3))
-                .all(|i| inst.modifiers.op_sel >> i & 1 == 0 || Source::from(inst.uses[i]) == Source::Vgpr)
+            && (inst.modifiers.op_sel & 1 == 0 || Source::from(inst.operand(Role::Src0)) == Source::Vgpr)
     }
 
     fn modifiers_fit_short_form(&self, info: &OpcodeInfo, modifiers: &Modifiers) -> bool {
@@ -207,17 +207,28 @@ impl Target {
         let info = opcode.info();
         let has_halves = || info.defs.iter().chain(info.uses).any(|operand| operand.ty.is_16_bit());
         info.format == Format::Vop3p
-            || info.is(Traits::OP_SEL)
+            || info.is(Traits::OP_SEL) && !(info.is(Traits::NAMED_HALVES) && self.has(Features::TRUE16))
             || self.has(Features::HALF_REGISTER_NAMES) && has_halves()
     }
 
     /// Whether the result takes `clamp`.
     pub fn supports_clamp(&self, opcode: Opcode) -> bool {
         let info = opcode.info();
-        let float = info.defs.iter().chain(info.uses).any(|operand| operand.ty.is_float());
-        let selects = matches!(opcode, Opcode::VCndmaskB32 | Opcode::VCndmaskB16);
-        (self.has_long_form(opcode) || matches!(info.format, Format::Vop3p | Format::Vinterp))
-            && (float && !selects || info.is(Traits::INTEGER_CLAMP) && self.has(Features::INTEGER_CLAMP))
+        let is_float = |operands: &[OperandInfo]| operands.iter().any(|operand| operand.ty.is_float());
+        let clamps = match info.is(Traits::INTEGER_CLAMP) {
+            true => self.has(Features::INTEGER_CLAMP),
+            false if info.is(Traits::NO_CLAMP) || info.has(Effects::MATRIX) => false,
+            false => is_float(info.defs) || is_float(info.uses) && self.has(Features::INTEGER_CLAMP),
+        };
+        clamps && (self.has_long_form(opcode) || matches!(info.format, Format::Vop3p | Format::Vinterp))
+    }
+
+    /// Whether the result takes an output modifier.
+    pub fn supports_output_scale(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        let is_float =
+            info.defs.first().is_some_and(|def| matches!(def.ty, ValueType::F16 | ValueType::F32 | ValueType::F64));
+        self.has_long_form(opcode) && is_float && self.supports_clamp(opcode)
     }
 
     /// The byte offsets that work in this memory opcode. For a DS pair it is the range of each element offset.
@@ -319,8 +330,18 @@ impl<'a> Budget<'a> {
             return Err(Violation::NeedsRegister);
         }
         let has_own_field = operand.class == OperandClass::Constant && operand.role != Role::Literal;
-        if has_own_field || operand.role != Role::Literal && self.target.is_inline_constant(value, operand.ty) {
-            return Ok(());
+        let info = self.opcode.info();
+        let integers_only = info.is(Traits::NO_INLINE_FLOAT) || info.has(Effects::MATRIX);
+        match self.target.inline_code(value, operand.ty).filter(|_| operand.role != Role::Literal) {
+            _ if has_own_field => return Ok(()),
+            Some(FIRST_FLOAT..) if integers_only => return Err(Violation::NeedsRegister),
+            Some(_) => return Ok(()),
+            None => {}
+        }
+        let is_half =
+            info.is(Traits::HALF_LITERAL) && info.uses.last() == Some(operand) && self.target.has(Features::TRUE16);
+        if is_half && !(0..0x8000).contains(&value) {
+            return Err(Violation::NeedsRegister);
         }
         // Which way a literal is extended to 64 bits is documented only for `s_mov_b64`, so its top bit stays clear.
         let extension_matters = matches!(operand.ty, ValueType::B64 | ValueType::I64) && self.opcode != Opcode::SMovB64;

@@ -76,6 +76,8 @@ impl Cursor<'_> {
 fn float_bits(value: f64, ty: ValueType) -> i64 {
     match ty {
         ValueType::F16 | ValueType::PackedF16 | ValueType::B16 => f16::from_f64(value).to_bits().into(),
+        // The inline 1/(2π) is rounded down.
+        ValueType::Bf16 | ValueType::PackedBf16 if value as f32 == 0.159_154_94 => 0x3e22,
         ValueType::Bf16 | ValueType::PackedBf16 => bf16::from_f64(value).to_bits().into(),
         ValueType::B32 | ValueType::F32 | ValueType::PackedB16 => (value as f32).to_bits().into(),
         ValueType::B64 | ValueType::I64 | ValueType::F64 | ValueType::LaneMask => value.to_bits() as i64,

@@ -75,7 +75,7 @@ impl Encoder<'_> {
         self.fields[Field::Kind] =
             if self.target.has(Features::IMAGE_DIM) { dim as u32 } else { dim.is_layered().into() };
         if opcode.info().is(Traits::IMAGE_BVH) {
-            self.fields[Field::Mask] = 0xf;
+            (self.fields[Field::Mask], self.fields[Field::Kind]) = (0xf, 0);
             self.fields[Field::Flags] |= u32::from((Flags::UNORM | Flags::R128).bits());
         }
 
