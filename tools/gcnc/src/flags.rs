@@ -6,9 +6,11 @@ use clap::{Command, Parser};
 
 /// Parses the arguments of this process.
 pub fn parse<T: Parser>() -> Result<T, clap::Error> {
-    let mut command = T::command();
+    let mut command = crate::generate::with_flag(T::command());
     let arguments = with_two_dashes(&command, std::env::args_os());
-    T::from_arg_matches_mut(&mut command.try_get_matches_from_mut(arguments)?)
+    let mut matches = command.try_get_matches_from_mut(arguments)?;
+    crate::generate::intercept(&mut command, &matches)?;
+    T::from_arg_matches_mut(&mut matches)
 }
 
 /// Gives every long flag its second dash, and leaves short flags and the values of flags alone.

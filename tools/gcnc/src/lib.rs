@@ -5,3 +5,4 @@
 pub mod exit;
 pub mod files;
 pub mod flags;
+mod generate;
