@@ -71,6 +71,10 @@ impl Compiler {
         Ok(Self { program: "llc-22".into(), cache: Some(environment::cache()?) })
     }
 
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
     pub fn is_llc(&self) -> bool {
         self.cache.is_some()
     }

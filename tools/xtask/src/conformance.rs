@@ -25,6 +25,8 @@ const STEPS: &[(&str, &str)] = &[
     ("codegen/gfx1201", "$C/score $C/llvm-codegen --mcpu gfx1201 --min-pass 0.95"),
     ("matrices", "xtask matrices"),
     ("quality/cycles", "xtask cycles"),
+    ("encodings/table", "xtask encodings table"),
+    ("encodings/objects", "xtask encodings objects"),
     ("quality/producers", "$C/score $C/producers --min-pass 1 --max-instructions 1.0 --max-vgprs 1.05"),
     (
         "quality/codegen",

@@ -1,11 +1,14 @@
 //! The project's chores. Each is a module with its `Arguments` and a `run` function.
 
+mod bench;
 mod compiler;
 mod conformance;
 mod corpus;
 mod cycles;
 mod damage;
 mod differential;
+mod dist;
+mod encodings;
 mod environment;
 mod matrices;
 mod measure;
@@ -35,6 +38,12 @@ enum Task {
     Matrices(matrices::Arguments),
     /// Feeds damaged code objects to the simulator
     Damage(damage::Arguments),
+    /// Checks machine code and object files against LLVM's assembler
+    Encodings(encodings::Arguments),
+    /// Measures time and memory beside llc, and the simulator's speed
+    Bench(bench::Arguments),
+    /// Makes an archive of the commands, manual pages and completions in target/dist
+    Dist(dist::Arguments),
     /// Runs a saved failure again
     Replay(replay::Arguments),
 }
@@ -48,6 +57,9 @@ fn main() -> anyhow::Result<()> {
         Task::Cycles(arguments) => cycles::run(arguments),
         Task::Matrices(arguments) => matrices::run(arguments),
         Task::Damage(arguments) => damage::run(arguments),
+        Task::Encodings(arguments) => encodings::run(arguments),
+        Task::Bench(arguments) => bench::run(arguments),
+        Task::Dist(arguments) => dist::run(arguments),
         Task::Replay(arguments) => replay::run(arguments),
     }
 }
