@@ -91,7 +91,8 @@ impl Run {
     fn compare_parts(&self, other: &Outcome) -> Vec<Verdict> {
         let differs = |place, expected, found| vec![Verdict::Differs(Difference { place, offset: 0, expected, found })];
         let own = &self.outcome;
-        if own.survivors != other.survivors {
+        // Only exports and results show which lanes survived.
+        if own.survivors != other.survivors && !(own.exports.is_empty() && own.returns.is_empty()) {
             return differs(Place::Survivors, format!("{:#x}", own.survivors), format!("{:#x}", other.survivors));
         }
         if shape(own) != shape(other) {

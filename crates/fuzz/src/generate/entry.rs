@@ -106,8 +106,7 @@ impl Generator {
         self.keep(Value::new(&Type::Float, "%y"));
         let parameters = "<8 x i32> inreg %image, <4 x i32> inreg %sampler, ptr addrspace(1) inreg %out, \
                           ptr addrspace(1) inreg %in, i32 inreg %n, float %x, float %y";
-        // Both inputs keep their registers even if shrinking leaves one unused.
-        let header = format!("amdgpu_ps void @{}({parameters}) \"InitialPSInputAddr\"=\"3\"", self.name);
+        let header = format!("amdgpu_ps void @{}({parameters})", self.name);
         let coverage = if self.chance(30) { u64::MAX } else { self.rng.u64(..) | self.rng.u64(..) | 1 };
         (self.program.recipe.bytes, self.program.recipe.coverage) = (64 * STRIDE as usize, coverage);
         header
