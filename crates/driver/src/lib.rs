@@ -15,24 +15,30 @@
 #![warn(missing_docs)]
 
 mod diagnostic;
+mod ir_passes;
 mod launch;
 mod metadata;
+mod mir_input;
 mod module;
 mod options;
 mod output;
 mod pipeline;
 mod processors;
 mod progress;
+mod report;
+mod stages;
 mod symbols;
 mod target;
 mod threads;
 mod tracer;
 
 pub use diagnostic::{Diagnostic, Position, Severity};
+pub use ir_passes::{NAMED_IR_PASSES, run_ir_passes};
 pub use options::{CodeObjectVersion, DebugOptions, Format, OptLevel, Options};
 pub use output::{Kernel, OccupancyLimit, Output, Trace};
 pub use processors::{Processor, processors};
 pub use progress::Progress;
+pub use report::report;
 
 /// The largest source that [`compile`] accepts.
 pub const MAX_SOURCE_BYTES: usize = 128 << 20;
@@ -47,7 +53,7 @@ pub fn compile(source: &[u8], options: &Options) -> Result<Output, Diagnostic> {
         return Err(Diagnostic::error(format_args!("the source is over the size limit of {} MiB", MAX_SOURCE_BYTES >> 20)));
     }
     pipeline::check_pass_names(&options.debug.print_after)?;
-    let (mut output, trace) = tracer::Tracer::watch(options, None, |tracer| module::compile(source, options, tracer))?;
+    let (mut output, trace) = tracer::Tracer::watch(options, None, |tracer| stages::compile(source, tracer))?;
     output.trace = trace;
     Ok(output)
 }

@@ -13,11 +13,11 @@ use gcnc_isel::{ModuleAbi, RegisterLimits, Resources, Summary};
 use gcnc_parser::{BodyParser, Names};
 use gcnc_target::Target;
 
-use crate::pipeline::{self, MACHINE_PASSES};
+use crate::pipeline::{self, MACHINE_PASSES, Machine};
 use crate::symbols::{self, symbol};
 use crate::threads::Threads;
 use crate::tracer::Tracer;
-use crate::{Diagnostic, Format, Options, Output, Severity, launch, target};
+use crate::{Diagnostic, Format, Output, Severity, launch, target};
 
 /// One finished function.
 pub struct Compiled {
@@ -27,7 +27,33 @@ pub struct Compiled {
     pub has_dynamic_frame: bool,
 }
 
-pub fn compile(source: &[u8], options: &Options, tracer: &mut Tracer) -> Result<Output, Diagnostic> {
+/// A module whose functions are ready for selection.
+pub struct Prepared {
+    pub module: Module,
+    pub abi: ModuleAbi,
+    pub bodies: Vec<Body>,
+}
+
+/// What all functions of a module share while they are compiled.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub module: &'a Module,
+    pub abi: &'a ModuleAbi,
+    pub file: &'a gcnc_asm::Module,
+}
+
+/// Takes one body to final machine code.
+pub type Lower<'a> = dyn Fn(&mut Tracer, Surroundings, Body) -> Result<Machine, Diagnostic> + Sync + 'a;
+
+/// The usual [`Lower`]: selection, and then all machine passes.
+pub fn lower(tracer: &mut Tracer, around: Surroundings, body: Body) -> Result<Machine, Diagnostic> {
+    let mut machine = pipeline::select(tracer, around.module, around.abi, body)?;
+    pipeline::run_machine_passes(tracer, &mut machine, MACHINE_PASSES)?;
+    Ok(machine)
+}
+
+pub fn prepare(source: &[u8], tracer: &mut Tracer) -> Result<Prepared, Diagnostic> {
+    let options = tracer.options;
     let threads = Threads::new(options.threads, source.len());
     let (module, parser) = tracer.run("parse", || gcnc_parser::parse_module(source))?;
     let target = target::resolve(&module, options)?;
@@ -41,9 +67,17 @@ pub fn compile(source: &[u8], options: &Options, tracer: &mut Tracer) -> Result<
 
     let limits = RegisterLimits { sgprs: options.debug.max_sgprs, vgprs: options.debug.max_vgprs };
     let abi = tracer.run("module-abi", || ModuleAbi::new(&mut module, target, &summaries, limits))?;
-    drop(summaries);
+    Ok(Prepared { module, abi, bodies })
+}
+
+pub fn compile(source: &[u8], tracer: &mut Tracer, lower: &Lower) -> Result<Output, Diagnostic> {
+    let options = tracer.options;
+    let Prepared { mut module, abi, bodies } = prepare(source, tracer)?;
+    let target = abi.target;
     let mut file = symbols::declare(&module, options, &target)?;
-    let compiled = compile_bodies(tracer, threads, &module, &abi, &file, bodies)?;
+    let threads = Threads::new(options.threads, source.len());
+    let around = Surroundings { module: &module, abi: &abi, file: &file };
+    let compiled = compile_bodies(tracer, threads, around, bodies, lower)?;
 
     let mut output = Output::default();
     output.warnings.extend(target::ignored_features(options));
@@ -60,7 +94,7 @@ pub fn compile(source: &[u8], options: &Options, tracer: &mut Tracer) -> Result<
 
 fn parse_bodies(tracer: &mut Tracer, threads: Threads, module: &Module, parser: BodyParser) -> Result<Bodies, Diagnostic> {
     let options = tracer.options;
-    let is_printed = options.debug.print_after_all || !options.debug.print_after.is_empty();
+    let is_printed = options.debug.keep_names || options.debug.print_after_all || !options.debug.print_after.is_empty();
     let names = if is_printed { Names::Keep } else { Names::Drop };
     let defined = module.functions().filter(|(_, function)| function.is_defined).map(|(id, _)| id);
     let parsed = threads.map(defined.collect(), |id| {
@@ -103,18 +137,17 @@ fn optimize_bodies(
 fn compile_bodies(
     tracer: &mut Tracer,
     threads: Threads,
-    module: &Module,
-    abi: &ModuleAbi,
-    file: &gcnc_asm::Module,
+    around: Surroundings,
     bodies: Vec<Body>,
+    lower: &Lower,
 ) -> Result<Vec<Compiled>, Diagnostic> {
+    let Surroundings { module, file, .. } = around;
     let options = tracer.options;
     options.progress.iter().for_each(|progress| progress.expect(bodies.len()));
     let compiled = threads.map(bodies, |body| {
         let id = body.function;
         Tracer::watch(options, Some(&module.globals[id]), |tracer| {
-            let mut machine = pipeline::select(tracer, module, abi, body)?;
-            pipeline::run_machine_passes(tracer, &mut machine, MACHINE_PASSES)?;
+            let machine = lower(tracer, around, body)?;
             let code = tracer.run("emit", || file.emit_function(symbol(id), &machine.function));
             let code = code.map_err(|error| emission_error(tracer, &error))?;
             options.progress.iter().for_each(|progress| progress.advance());
@@ -147,7 +180,7 @@ fn define_functions(
     Ok(())
 }
 
-fn emission_error(tracer: &Tracer, error: &gcnc_asm::Error) -> Diagnostic {
+pub fn emission_error(tracer: &Tracer, error: &gcnc_asm::Error) -> Diagnostic {
     match error.origin() {
         _ if error.is_internal() => tracer.internal_error(error),
         Some(origin) => Diagnostic::error(error).at(Span { start: origin, end: origin }),

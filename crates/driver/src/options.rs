@@ -93,6 +93,8 @@ pub struct DebugOptions {
     pub stop_after: Option<String>,
     pub print_after: Vec<String>,
     pub print_after_all: bool,
+    /// Keeps the names of values and blocks, as printing does.
+    pub keep_names: bool,
     pub time_passes: bool,
     pub disable_block_placement: bool,
     /// Lowers every function's register budget, so that small tests spill.

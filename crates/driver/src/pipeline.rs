@@ -30,6 +30,12 @@ pub struct Machine {
     pub usage: gcnc_regalloc::Usage,
 }
 
+impl Machine {
+    pub fn new(function: Function) -> Self {
+        Self { function, usage: gcnc_regalloc::Usage::default() }
+    }
+}
+
 pub enum Failure {
     Input(String),
     Internal(String),
@@ -114,10 +120,10 @@ pub fn select(tracer: &mut Tracer, module: &Module, abi: &ModuleAbi, mut body: B
 
     let function = tracer.run("isel", || gcnc_isel::select(module, abi, &body, &uniformity))?;
     check(tracer, "isel", &function)?;
-    Ok(Machine { function, usage: gcnc_regalloc::Usage::default() })
+    Ok(Machine::new(function))
 }
 
-fn frontend_options(options: &Options, target: &Target) -> gcnc_frontend::Options {
+pub fn frontend_options(options: &Options, target: &Target) -> gcnc_frontend::Options {
     let debug = &options.debug;
     let threshold = debug.break_large_phis_threshold.unwrap_or(PhiBreaking::default().threshold);
     let breaks_phis = debug.break_large_phis.unwrap_or(optimizing(options));
@@ -148,7 +154,7 @@ impl MachinePass {
 }
 
 /// Prints and verifies what `pass` left, if asked to.
-fn check(tracer: &mut Tracer, pass: &str, function: &Function) -> Result<(), Diagnostic> {
+pub fn check(tracer: &mut Tracer, pass: &str, function: &Function) -> Result<(), Diagnostic> {
     let owner = tracer.function;
     tracer.print_after(pass, || gcnc_mir::text::print(&owner.map(|it| it.name.to_string()).unwrap_or_default(), function));
     if tracer.options.verify {
@@ -163,10 +169,15 @@ fn pass_names() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn check_pass_names(names: &[String]) -> Result<(), Diagnostic> {
-    let Some(unknown) = names.iter().find(|name| !pass_names().any(|known| known == *name)) else { return Ok(()) };
-    let help = match crate::diagnostic::nearest(unknown, pass_names()) {
+    let unknown = names.iter().find(|name| !pass_names().any(|known| known == *name));
+    unknown.map_or(Ok(()), |unknown| Err(unknown_pass(unknown, pass_names())))
+}
+
+pub fn unknown_pass(unknown: &str, known: impl Iterator<Item = &'static str>) -> Diagnostic {
+    let known: Vec<&str> = known.collect();
+    let help = match crate::diagnostic::nearest(unknown, known.iter().copied()) {
         Some(nearest) => format!("did you mean `{nearest}`?"),
-        _ => format!("the passes are {}", pass_names().collect::<Vec<_>>().join(", ")),
+        _ => format!("the passes are {}", known.join(", ")),
     };
-    Err(Diagnostic::error(format_args!("there is no pass named `{unknown}`")).with_help(help))
+    Diagnostic::error(format_args!("there is no pass named `{unknown}`")).with_help(help)
 }

@@ -9,15 +9,21 @@ const FEATURES: [&str; 5] = ["wavefrontsize32", "wavefrontsize64", "xnack", "cum
 const WAVE_FEATURE: &str = "wavefrontsize";
 
 pub fn resolve(module: &Module, options: &Options) -> Result<Target, Diagnostic> {
+    let target = resolve_known(module, options)?;
+    if !target.processor.can_emit() {
+        let error = Diagnostic::error(format_args!("generating code for {} is not supported", target.processor.name));
+        return Err(error.with_help(LIST_PROCESSORS));
+    }
+    Ok(target)
+}
+
+/// As [`resolve`], but also for a processor that passes know and no code can be written for.
+pub fn resolve_known(module: &Module, options: &Options) -> Result<Target, Diagnostic> {
     let triple = triple(module, options)?;
     let stated_cpu = if options.cpu.is_some() { None } else { stated(module, "target-cpu", Some)? };
     let cpu = options.cpu.as_deref().or(stated_cpu.map(|(cpu, _)| cpu)).unwrap_or_default();
     let located = |error: Diagnostic| error.at(stated_cpu.map(|(_, id)| module.globals[id].span).unwrap_or_default());
     let mut target = Target::parse(triple, cpu, "").map_err(|error| located(explain(&error)))?;
-    if !target.processor.can_emit() {
-        let error = Diagnostic::error(format_args!("generating code for {cpu} is not supported"));
-        return Err(located(error.with_help(LIST_PROCESSORS)));
-    }
 
     // Features apply to the whole file, as an assembler's do.
     for name in FEATURES.into_iter().filter(|name| !name.starts_with(WAVE_FEATURE)).chain([WAVE_FEATURE]) {

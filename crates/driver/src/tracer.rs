@@ -64,6 +64,11 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    /// Records `text` whatever the options are.
+    pub fn print(&mut self, text: &str) {
+        self.trace.dumps += text;
+    }
+
     /// Takes over what other tracers saw, and gives their results.
     pub fn gather<T>(&mut self, jobs: Vec<Watched<T>>) -> Result<Vec<T>, Diagnostic> {
         let gather = |job: Watched<T>| {

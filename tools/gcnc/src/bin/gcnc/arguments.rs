@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use clap::builder::BoolishValueParser;
 use clap::{Args, Parser, ValueEnum};
 use gcnc::files::is_standard_stream;
-use gcnc_driver::{CodeObjectVersion, DebugOptions, Format, OptLevel, Options};
+use gcnc::compiler_flags::{PhiFlags, TargetFlags};
+use gcnc_driver::{DebugOptions, Format, OptLevel, Options};
 
 /// Compiles LLVM IR text to assembly or a code object for AMD GPUs.
 #[derive(Parser)]
@@ -30,29 +31,13 @@ pub struct Arguments {
     /// Print each kernel's size, registers, memory and occupancy
     #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
     pub stats: Option<StatsFormat>,
+    /// Also write a page that shows each function's control flow, code and register pressure
+    #[arg(long, value_name = "FILE.html", conflicts_with_all = ["run_pass", "start_after", "stop_after"])]
+    pub report: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Target")]
     pub target: TargetFlags,
     #[command(flatten, next_help_heading = "Passes")]
     passes: PassFlags,
-}
-
-#[derive(Args)]
-pub struct TargetFlags {
-    /// The processor, such as gfx1100; `help` lists them [default: the module's, or else generic]
-    #[arg(long, value_name = "NAME")]
-    pub mcpu: Option<String>,
-    /// The triple [default: the module's, or else amdgcn-amd-amdhsa]
-    #[arg(long, value_name = "TRIPLE")]
-    mtriple: Option<String>,
-    /// The architecture; makes amdgcn-- the default triple
-    #[arg(long, value_name = "NAME", value_parser = ["amdgcn"])]
-    march: Option<String>,
-    /// Features to switch on or off, such as +wavefrontsize64
-    #[arg(long, value_name = "+A,-B", allow_hyphen_values = true)]
-    mattr: Vec<String>,
-    /// The version of the kernel ABI and metadata [default: the module's, or else 6]
-    #[arg(long, value_name = "N")]
-    amdhsa_code_object_version: Option<Version>,
 }
 
 #[derive(Args)]
@@ -76,7 +61,7 @@ struct PassFlags {
     /// Read MIR, and resume after this pass
     #[arg(long, value_name = "PASS")]
     start_after: Option<String>,
-    /// Stop after this pass, and write IR or MIR
+    /// Stop after this pass, and write MIR
     #[arg(long, value_name = "PASS")]
     stop_after: Option<String>,
     /// The language of the input [default: by its extension, or else ir]
@@ -91,18 +76,8 @@ struct PassFlags {
     /// Let no function use more scalar registers than this
     #[arg(long, value_name = "N")]
     max_sgprs: Option<u16>,
-    /// Break PHIs of large vectors into pieces where that pays [default: true]
-    #[arg(long = "amdgpu-codegenprepare-break-large-phis", value_name = "BOOL", value_parser = BoolishValueParser::new())]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_short_help = true)]
-    break_large_phis: Option<bool>,
-    /// Break them even where it does not pay
-    #[arg(long = "amdgpu-codegenprepare-force-break-large-phis", value_name = "BOOL")]
-    #[arg(value_parser = BoolishValueParser::new(), hide_short_help = true)]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    force_break_large_phis: Option<bool>,
-    /// Leave PHIs of at most this many bits whole [default: 32]
-    #[arg(long = "amdgpu-codegenprepare-break-large-phis-threshold", value_name = "BITS", hide_short_help = true)]
-    break_large_phis_threshold: Option<u32>,
+    #[command(flatten)]
+    phis: PhiFlags,
     /// Accepted for LLVM's tests; gcnc never leaves a stale dominator tree
     #[arg(long = "simplifycfg-require-and-preserve-domtree", value_name = "BOOL", hide_short_help = true)]
     #[arg(value_parser = BoolishValueParser::new(), num_args = 0..=1, require_equals = true)]
@@ -141,14 +116,6 @@ enum Level {
     O3,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Version {
-    #[value(name = "5")]
-    V5,
-    #[value(name = "6")]
-    V6,
-}
-
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Language {
     Ir,
@@ -158,14 +125,6 @@ enum Language {
 impl Arguments {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        options.cpu.clone_from(&self.target.mcpu);
-        options.triple.clone_from(&self.target.mtriple);
-        options.default_to_no_os = self.target.march.is_some();
-        options.features = self.target.mattr.join(",");
-        options.code_object_version = self.target.amdhsa_code_object_version.map(|version| match version {
-            Version::V5 => CodeObjectVersion::V5,
-            Version::V6 => CodeObjectVersion::V6,
-        });
         options.opt_level = match self.level {
             Level::O0 => OptLevel::O0,
             Level::O1 => OptLevel::O1,
@@ -181,12 +140,15 @@ impl Arguments {
         options.threads = self.threads;
         options.verify = self.passes.verify_machineinstrs;
         options.debug = self.passes.options(&self.input);
+        self.target.apply(&mut options);
+        self.passes.phis.apply(&mut options);
         options
     }
 
     /// Where the output goes, if there is any.
     pub fn output(&self) -> Option<PathBuf> {
         let extension = match self.file_type() {
+            FileType::Asm if self.passes.stop_after.is_some() => "mir",
             FileType::Asm => "s",
             FileType::Obj => "o",
             FileType::Hsaco => "hsaco",
@@ -224,9 +186,7 @@ impl PassFlags {
             disable_block_placement: self.disable_block_placement,
             max_vgprs: self.max_vgprs,
             max_sgprs: self.max_sgprs,
-            break_large_phis: self.break_large_phis,
-            force_break_large_phis: self.force_break_large_phis.unwrap_or(false),
-            break_large_phis_threshold: self.break_large_phis_threshold,
+            ..DebugOptions::default()
         }
     }
 }

@@ -24,7 +24,7 @@ fn compile() -> Result<()> {
         return files::write_output(standard_output, tables::processors().as_bytes());
     }
     let (source, destination) = (files::read_source(&arguments.input)?, arguments.output());
-    let overwrites_source = destination.as_ref().is_some_and(|path| files::is_same_file(path, &arguments.input));
+    let overwrites_source = destination.iter().chain(&arguments.report).any(|path| files::is_same_file(path, &arguments.input));
     ensure!(!overwrites_source, "the output would overwrite the input, {}", source.name);
 
     let output = progress::show(&source.name, arguments.options(), |options| gcnc_driver::compile(&source.bytes, options));
@@ -37,6 +37,10 @@ fn compile() -> Result<()> {
     }
     if !output.trace.timings.is_empty() {
         exit::say(tables::timings(&output.trace.timings).trim_end());
+    }
+    if let Some(path) = &arguments.report {
+        let page = gcnc_driver::report(&source.bytes, &source.name, &arguments.options());
+        files::write_output(path, page.map_err(|error| Rendered::new(&error, &source))?.as_bytes())?;
     }
     if let Some(path) = &destination {
         files::write_output(path, &output.bytes)?;

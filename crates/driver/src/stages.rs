@@ -1,0 +1,152 @@
+//! Runs all of the pipeline, or the part of it that `-start-after`, `-stop-after` or `-run-pass` asks for.
+//!
+//! MIR text says nothing of symbols, kernel arguments or LDS. So a stopped compilation writes its source IR into the
+//! file, and a resumed one compiles that again as far as it had come, and goes on with the functions of the text.
+
+use std::collections::HashMap;
+
+use cranelift_entity::EntityRef;
+use gcnc_ir::{Body, GlobalId, Module};
+use gcnc_isel::ModuleAbi;
+use gcnc_mir::text::{self, TextFunction};
+use gcnc_mir::{Function, Operand, Stage};
+use gcnc_target::RegRange;
+
+use crate::mir_input::{self, in_embedded_module};
+use crate::module::{self, Prepared};
+use crate::pipeline::{self, MACHINE_PASSES, Machine};
+use crate::tracer::Tracer;
+use crate::{Diagnostic, Output};
+
+pub fn compile(source: &[u8], tracer: &mut Tracer) -> Result<Output, Diagnostic> {
+    let (options, debug) = (tracer.options, &tracer.options.debug);
+    let starts_from_mir = !debug.run_passes.is_empty() || debug.start_after.is_some();
+    if debug.source_is_mir && !starts_from_mir {
+        return Err(
+            Diagnostic::error("the input is MIR").with_help("say what to do with `-run-pass` or `-start-after`")
+        );
+    }
+    if starts_from_mir && !debug.source_is_mir {
+        let error = Diagnostic::error("`-run-pass` and `-start-after` take MIR, but the input is IR");
+        return Err(
+            error.with_help("`-stop-after` writes MIR, `-x mir` marks a file as MIR, and gcnc-opt runs IR passes")
+        );
+    }
+    if !debug.run_passes.is_empty() {
+        return mir_input::run_passes(source, options, tracer);
+    }
+    let stop = debug.stop_after.as_deref().map(passes_up_to).transpose()?;
+    let Some(start) = debug.start_after.as_deref().map(passes_up_to).transpose()? else {
+        return match stop {
+            Some(stop) => stop_early(source, tracer, stop, &Resumed::default()),
+            None => module::compile(source, tracer, &module::lower),
+        };
+    };
+
+    let document = tracer.run("parse", || mir_input::read(source, options))?;
+    let module = document.module.as_deref().ok_or_else(|| {
+        Diagnostic::error("the file has no IR module").with_help("`-start-after` resumes what `-stop-after` wrote")
+    })?;
+    let functions = document.functions.iter().map(|function| (function.name.as_str(), function)).collect();
+    let resumed = Resumed { start: Some(start), functions };
+    let output = match stop {
+        Some(stop) if stop < start => Err(Diagnostic::error("`-stop-after` names a pass before `-start-after`")),
+        Some(stop) => stop_early(module.as_bytes(), tracer, stop, &resumed),
+        None => module::compile(module.as_bytes(), tracer, &|tracer, around, body| {
+            resumed.lower(tracer, around.module, around.abi, body, MACHINE_PASSES.len())
+        }),
+    };
+    let output = output.map_err(in_embedded_module)?;
+    let warnings = output.warnings.into_iter().map(|warning| Diagnostic { span: None, ..warning }).collect();
+    Ok(Output { warnings, ..output })
+}
+
+/// How many machine passes have run after the pass `name`.
+fn passes_up_to(name: &str) -> Result<usize, Diagnostic> {
+    let names = || std::iter::once("isel").chain(MACHINE_PASSES.iter().map(|pass| pass.name));
+    let name = if ["amdgpu-isel", "finalize-isel"].contains(&name) { "isel" } else { name };
+    pipeline::check_pass_names(&[name.to_owned()])?;
+    names().position(|known| known == name).ok_or_else(|| {
+        Diagnostic::error(format_args!("there is no MIR yet after `{name}`"))
+            .with_help("`-print-after` and gcnc-opt show the IR after a pass")
+    })
+}
+
+fn stop_early(source: &[u8], tracer: &mut Tracer, stop: usize, resumed: &Resumed) -> Result<Output, Diagnostic> {
+    let Prepared { module, abi, bodies } = module::prepare(source, tracer)?;
+    let options = tracer.options;
+    let print = |body: Body| {
+        let global = &module.globals[body.function];
+        Tracer::watch(options, Some(global), |tracer| {
+            let machine = resumed.lower(tracer, &module, &abi, body, stop)?;
+            Ok(text::print(&global.name.to_string(), &machine.function))
+        })
+    };
+    let functions = tracer.gather(bodies.into_iter().map(print).collect())?;
+    let ir = String::from_utf8_lossy(source);
+    let text = text::print_module(ir.trim_start_matches('\u{feff}')) + &functions.concat();
+    Ok(Output { bytes: text.into_bytes(), ..Output::default() })
+}
+
+/// The functions to go on with after `start` passes, if the compilation is a resumed one.
+#[derive(Default)]
+struct Resumed<'a> {
+    start: Option<usize>,
+    functions: HashMap<&'a str, &'a TextFunction>,
+}
+
+impl Resumed<'_> {
+    /// Takes `body` through the first `stop` machine passes.
+    fn lower(
+        &self,
+        tracer: &mut Tracer,
+        module: &Module,
+        abi: &ModuleAbi,
+        body: Body,
+        stop: usize,
+    ) -> Result<Machine, Diagnostic> {
+        let id = body.function;
+        let mut machine = pipeline::select(tracer, module, abi, body)?;
+        let start = self.start.unwrap_or(0);
+        pipeline::run_machine_passes(tracer, &mut machine, &MACHINE_PASSES[..start])?;
+        if self.start.is_some() {
+            self.substitute(module, id, &mut machine)?;
+        }
+        pipeline::run_machine_passes(tracer, &mut machine, &MACHINE_PASSES[start..stop])?;
+        Ok(machine)
+    }
+
+    fn substitute(&self, module: &Module, id: GlobalId, machine: &mut Machine) -> Result<(), Diagnostic> {
+        let name = module.globals[id].name.to_string();
+        let refuse = |cause: &str| Err(Diagnostic::error(format_args!("the MIR of `{name}` {cause}")));
+        let Some(TextFunction { function, .. }) = self.functions.get(name.as_str()) else {
+            return refuse("is missing");
+        };
+        if function.stage != machine.function.stage {
+            return refuse("is not in the form that it has after that pass");
+        }
+        let is_unknown =
+            |operand: &Operand| matches!(operand, Operand::Symbol(it) if it.symbol.index() >= module.globals.len());
+        if function.insts().flat_map(|inst| &inst.operands).any(is_unknown) {
+            return refuse("names a symbol that the module does not have");
+        }
+        machine.function = function.clone();
+        if function.stage == Stage::Allocated {
+            count_registers(function, &mut machine.usage);
+        }
+        Ok(())
+    }
+}
+
+/// An edit may have added registers to those that allocation counted.
+fn count_registers(function: &Function, usage: &mut gcnc_regalloc::Usage) {
+    for range in function.insts().flat_map(|inst| function.physical_reads(inst).chain(function.physical_writes(inst))) {
+        let end = range.first.number() + u16::from(range.dwords);
+        if range.first.is_vgpr() {
+            usage.vgprs = usage.vgprs.max(end);
+        } else if range.first.is_sgpr() {
+            usage.sgprs = usage.sgprs.max(end);
+        }
+        usage.uses_vcc |= range.overlaps(RegRange::VCC);
+    }
+}

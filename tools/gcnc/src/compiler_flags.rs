@@ -1,0 +1,69 @@
+//! The flags that `gcnc` and `gcnc-opt` both take.
+
+use clap::builder::BoolishValueParser;
+use clap::{Args, ValueEnum};
+use gcnc_driver::{CodeObjectVersion, Options};
+
+#[derive(Args)]
+pub struct TargetFlags {
+    /// The processor, such as gfx1100; `help` lists them [default: the module's, or else generic]
+    #[arg(long, value_name = "NAME")]
+    pub mcpu: Option<String>,
+    /// The triple [default: the module's, or else amdgcn-amd-amdhsa]
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// The architecture; makes amdgcn-- the default triple
+    #[arg(long, value_name = "NAME", value_parser = ["amdgcn"])]
+    march: Option<String>,
+    /// Features to switch on or off, such as +wavefrontsize64
+    #[arg(long, value_name = "+A,-B", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// The version of the kernel ABI and metadata [default: the module's, or else 6]
+    #[arg(long, value_name = "N")]
+    amdhsa_code_object_version: Option<Version>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Version {
+    #[value(name = "5")]
+    V5,
+    #[value(name = "6")]
+    V6,
+}
+
+impl TargetFlags {
+    pub fn apply(&self, options: &mut Options) {
+        options.cpu.clone_from(&self.mcpu);
+        options.triple.clone_from(&self.mtriple);
+        options.default_to_no_os = self.march.is_some();
+        options.features = self.mattr.join(",");
+        options.code_object_version = self.amdhsa_code_object_version.map(|version| match version {
+            Version::V5 => CodeObjectVersion::V5,
+            Version::V6 => CodeObjectVersion::V6,
+        });
+    }
+}
+
+#[derive(Args)]
+pub struct PhiFlags {
+    /// Break PHIs of large vectors into pieces where that pays [default: true]
+    #[arg(long = "amdgpu-codegenprepare-break-large-phis", value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_short_help = true)]
+    break_large_phis: Option<bool>,
+    /// Break them even where it does not pay
+    #[arg(long = "amdgpu-codegenprepare-force-break-large-phis", value_name = "BOOL")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_short_help = true)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    force_break_large_phis: Option<bool>,
+    /// Leave PHIs of at most this many bits whole [default: 32]
+    #[arg(long = "amdgpu-codegenprepare-break-large-phis-threshold", value_name = "BITS", hide_short_help = true)]
+    break_large_phis_threshold: Option<u32>,
+}
+
+impl PhiFlags {
+    pub fn apply(&self, options: &mut Options) {
+        options.debug.break_large_phis = self.break_large_phis;
+        options.debug.force_break_large_phis = self.force_break_large_phis.unwrap_or(false);
+        options.debug.break_large_phis_threshold = self.break_large_phis_threshold;
+    }
+}
