@@ -1,0 +1,89 @@
+//! `gcnsim`: runs a code object in the simulator, or LLVM IR in the interpreter, or compares the two.
+
+mod arguments;
+mod compare;
+mod ir;
+mod statistics;
+mod values;
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, bail, ensure};
+use gcnc::files::{self, Source};
+use gcnc::{exit, flags};
+use gcnc_sim::{Launch, Outcome, Program, Run, Step};
+
+use arguments::Arguments;
+
+fn main() -> ExitCode {
+    exit::run(run)
+}
+
+fn run() -> Result<()> {
+    let arguments: Arguments = flags::parse()?;
+    let source = files::read_source(&arguments.input)?;
+    let outcome = if source.bytes.starts_with(b"\x7fELF") {
+        simulate_file(&source, &arguments)?
+    } else if arguments.compare {
+        compare::compare(&source, &arguments)?
+    } else {
+        ir::interpret_file(&source, &arguments)?
+    };
+    values::deliver(&arguments.values, &outcome.buffers)
+}
+
+fn simulate_file(source: &Source, arguments: &Arguments) -> Result<Outcome> {
+    ensure!(!arguments.compare, "--compare needs LLVM IR, and {} is a code object", source.name);
+    ensure!(
+        arguments.mcpu.is_none() && arguments.wave_size.is_none(),
+        "a code object decides its own processor and wave size"
+    );
+    let program = Program::load(&source.bytes).with_context(|| format!("cannot load {}", source.name))?;
+    let launch = arguments.launch(program.kernels())?;
+    let run = simulate(&program, &launch, arguments)?;
+    if arguments.stats {
+        print(&statistics::table(&[(program.processor().to_owned(), statistics::of_simulation(&run.stats))]))?;
+    }
+    Ok(run.outcome)
+}
+
+/// Runs a kernel, and reports its trace and warnings.
+fn simulate(program: &Program, launch: &Launch, arguments: &Arguments) -> Result<Run> {
+    let log = Mutex::new(BufWriter::new(io::stderr()));
+    let trace = |step: &Step| {
+        let ([x, y, z], digits) = (step.group, step.wave_size as usize / 4);
+        if let Ok(mut log) = log.lock() {
+            // If standard error is closed there is nobody left to tell.
+            let _ =
+                writeln!(log, "group {x},{y},{z} wave {} exec {:0digits$x}  {}", step.wave, step.exec, step.location);
+        }
+    };
+    let options = gcnc_sim::Options {
+        pedantic: arguments.pedantic,
+        step_budget: arguments.max_steps,
+        dynamic_stack: arguments.dynamic_stack,
+        trace: arguments.trace.then_some(&trace),
+    };
+    let run = program.run(launch, &options);
+    drop(log);
+    let run = run?;
+    run.warnings.iter().for_each(|warning| exit::say(format_args!("warning: {warning}")));
+    Ok(run)
+}
+
+/// The kernel that was asked for, or else the only one.
+fn choose_kernel<'a>(wanted: Option<&str>, kernels: impl Iterator<Item = &'a str>) -> Result<String> {
+    match (wanted, &kernels.collect::<Vec<_>>()[..]) {
+        (Some(name), _) => Ok(name.to_owned()),
+        (None, [only]) => Ok((*only).to_owned()),
+        (None, []) => bail!("there is no kernel to run"),
+        (None, several) => bail!("choose a kernel with --kernel: {}", several.join(", ")),
+    }
+}
+
+fn print(text: &str) -> Result<()> {
+    files::write_output(Path::new("-"), text.as_bytes())
+}
