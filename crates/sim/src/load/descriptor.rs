@@ -86,6 +86,12 @@ impl Descriptor {
 pub struct Resources(pub u32);
 
 impl Resources {
+    /// Keeps denormals in every format.
+    pub const DENORMALS: u32 = 0xf0 << 12;
+    pub const DX10_CLAMP: u32 = 1 << 21;
+    pub const IEEE: u32 = 1 << 23;
+    pub const WGP_MODE: u32 = 1 << 29;
+
     pub fn vgprs(self, wave: WaveSize) -> u16 {
         let granule = if wave == WaveSize::Wave32 { 8 } else { 4 };
         (((self.0 & 63) as u16 + 1) * granule).min(Reg::VGPRS)
@@ -97,15 +103,15 @@ impl Resources {
     }
 
     pub fn mode(self, target: &Target) -> Mode {
-        let flag = |bit: u32, flag: u32| (self.0 >> bit & 1) * flag;
+        let flag = |bit: u32, flag: u32| if self.0 & bit != 0 { flag } else { 0 };
         let flags = match target.has(Features::IEEE_MODE) {
-            true => flag(21, Mode::DX10_CLAMP) | flag(23, Mode::IEEE),
+            true => flag(Self::DX10_CLAMP, Mode::DX10_CLAMP) | flag(Self::IEEE, Mode::IEEE),
             false => Mode::DX10_CLAMP,
         };
         Mode(self.0 >> 12 & 0xff | flags)
     }
 
     pub fn wgp_mode(self) -> bool {
-        self.0 >> 29 & 1 != 0
+        self.0 & Self::WGP_MODE != 0
     }
 }

@@ -18,8 +18,7 @@ use crate::registers::{Registers, lanes_of};
 const CALLER: u64 = 7 << address::REGION_SHIFT;
 /// Each lane's stack pointer at the call, with arguments above it and the caller's frame below.
 const CALLER_FRAME_BYTES: u32 = 64;
-/// Denormals are kept, in IEEE mode and with DX10 clamping.
-const DEFAULT_MODE: Resources = Resources(0xf0 << 12 | 1 << 21 | 1 << 23);
+const DEFAULT_MODE: Resources = Resources(Resources::DENORMALS | Resources::DX10_CLAMP | Resources::IEEE);
 const ARGUMENT_SGPRS: std::ops::Range<u16> = 16..30;
 /// The last VGPR of the 32 holds the work-item ids.
 const ARGUMENT_VGPRS: std::ops::Range<u16> = 0..31;

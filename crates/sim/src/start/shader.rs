@@ -9,7 +9,7 @@ use super::values::{Piece, per_lane, pieces};
 use crate::code::RegisterLimits;
 use crate::execute::Pixels;
 use crate::fault::Error;
-use crate::load::{Function, Module, ShaderConfig};
+use crate::load::{Function, Module, Resources, ShaderConfig};
 use crate::machine::Machine;
 use crate::memory::SCRATCH_BASE;
 use crate::program::{Options, Run};
@@ -18,6 +18,8 @@ use crate::registers::{Registers, has_bit};
 /// The inputs that the hardware can leave out. Further ones always take registers.
 const OPTIONAL_INPUTS: usize = 16;
 const BARYCENTRIC_INPUTS: u32 = 0x7f;
+/// The configuration leaves the mode to the driver. This one keeps denormals, as the IR does by default.
+const DRIVER_MODE: Resources = Resources(Resources::DENORMALS | Resources::DX10_CLAMP);
 
 pub fn run(
     module: &Module,
@@ -46,7 +48,7 @@ pub fn run(
     let mut waves = machine.start_group([0; 3], 1, 0, function.offsets.start);
     let registers = &mut waves[0].registers;
     registers.set_pair(Reg::EXEC_LO, coverage);
-    registers.set_scalar(Reg::MODE, config.resources.mode(&target).0);
+    registers.set_scalar(Reg::MODE, DRIVER_MODE.mode(&target).0);
     let free_sgpr = set_inputs(registers, &target, config, signature, &arguments);
     let scratch_offset = machine.memory.scratch_offset(0);
     if target.has(Features::ARCHITECTED_SCRATCH) {

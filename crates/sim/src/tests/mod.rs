@@ -12,8 +12,7 @@ use gcnc_target::{Features, Target, WaveSize};
 use crate::load::{Descriptor, Function, Image, Kernel, Module, Parameter, Resources};
 use crate::{Cause, Error, Fault, Launch, Options, Program, Run};
 
-/// Denormals kept, DX10 clamp, IEEE mode and WGP mode.
-const MODES: u32 = 0xf0 << 12 | 1 << 21 | 1 << 23 | 1 << 29;
+const MODES: u32 = Resources::DENORMALS | Resources::DX10_CLAMP | Resources::IEEE | Resources::WGP_MODE;
 const BUFFER_BYTES: usize = 1024;
 
 /// A kernel `k` with 32 VGPRs, 48 SGPRs, 256 bytes of LDS and 16 of scratch, that takes one buffer.
