@@ -51,7 +51,7 @@ fn a_restore_otherwise_opens_its_block() {
              S_ENDPGM 0",
     );
     assert_eq!(lower_control_flow(&mut function), []);
-    assert_eq!(lines(&function)[2..4], ["bb.1:", "$exec_lo = S_OR_B32 $exec_lo, %0, restores-exec"]);
+    assert_eq!(lines(&function)[2..4], ["bb.1:", "$exec_lo = S_OR_B32 $exec_lo, %0"]);
 }
 
 /// An `If` around `inside`, and a store after it.

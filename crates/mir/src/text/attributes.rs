@@ -36,8 +36,12 @@ pub(super) fn describe(inst: &Inst, has_offset: bool) -> Vec<String> {
         Op::Pseudo(Pseudo::InlineAsm(asm)) => words.push(call("asm", &[asm.as_u32().into()])),
         _ => {}
     }
-    words.extend(flag_words(inst.flags - InstFlags::TERMINATOR));
     words
+}
+
+/// The roles that LLVM has no word for. They come last, so that the rest of the line is as LLVM writes it.
+pub(super) fn roles(inst: &Inst) -> impl Iterator<Item = String> {
+    flag_words(inst.flags - InstFlags::TERMINATOR)
 }
 
 fn call(name: &str, numbers: &[i64]) -> String {

@@ -127,6 +127,7 @@ impl<'a> Printer<'a> {
             None => (full_name(inst), self.own_layout(inst)),
         };
         operands.extend(self.implicit_registers(inst, written.is_some()).map(|reg| self.register(reg)));
+        operands.extend(attributes::roles(inst).filter(|_| written.is_none()));
 
         let defs = &defs[..written.map_or(defs.len(), |written| written.defs)];
         let defs: Vec<String> = defs.iter().map(|&def| self.operand(def)).collect();

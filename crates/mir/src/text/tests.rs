@@ -16,9 +16,9 @@ fn only_inst(line: &str) -> Inst {
 fn own_text_is_written_as_it_was_read() {
     let body = "    successors: %bb.1(0x80000000)
     %0:sgpr_128(in $sgpr0_sgpr1_sgpr2_sgpr3), %1:vgpr_32(in $vgpr0) = ENTRY
-    %2:vgpr_32 = BUFFER_LOAD_DWORD %1, %0, 0, offen, offset(16), cache(1), memory(1, 2), ordered, implicit $exec
+    %2:vgpr_32 = BUFFER_LOAD_DWORD %1, %0, 0, offen, offset(16), cache(1), memory(1, 2), implicit $exec, ordered
     %3:vreg_96 = REG_SEQUENCE %2, %subreg.sub0, undef(1), %subreg.sub1, 7, %subreg.sub2
-    %4:vgpr_32 = V_MOV_B32 %3.sub2, dpp(273, 15, 15, 1, 0), whole-wave, implicit $exec
+    %4:vgpr_32 = V_MOV_B32 %3.sub2, dpp(273, 15, 15, 1, 0), implicit $exec, whole-wave
     %5:sreg_64 = SI_PC_ADD_REL_OFFSET target-flags(amdgpu-rel32) @3 + -4, implicit-def $scc
     S_BRANCH %bb.1
 
