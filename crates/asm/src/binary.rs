@@ -93,7 +93,10 @@ fn function(
     let mut kind = SymbolKind::Function;
     if let (FunctionKind::Kernel(kernel), Os::Mesa3d) = (&function.kind, os) {
         text.bytes.extend(header(function, kernel).pack(HEADER_BYTES));
-        kind = SymbolKind::HeadedKernel;
+        // The directive that gives this kind takes no quotes.
+        if !global.name.is_quoted() {
+            kind = SymbolKind::HeadedKernel;
+        }
     }
     for &(offset, reference) in &function.code.references {
         if let Some((kind, _)) = relocation_of(reference) {

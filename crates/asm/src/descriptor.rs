@@ -91,9 +91,12 @@ pub(crate) fn descriptor(function: &FunctionDefinition, kernel: &Kernel) -> Reco
     record.add(scratch, RSRC2, kernel.inputs.contains(Inputs::SCRATCH));
     record.add("system_vgpr_workitem_id", RSRC2 + 11, kernel.last_workitem_id);
     record.directive("next_free_vgpr", resources.vgprs.max(1));
-    record.directive("next_free_sgpr", resources.sgprs.max(1));
+    // Where SGPRs are allocated, the assembler always adds four for VCC and flat scratch, and checks the sum.
+    let added = if allocates_sgprs(target) { 4 } else { 0 };
+    let sgprs = resources.sgprs.clamp(1, target.processor.sgprs - added);
+    record.directive("next_free_sgpr", sgprs);
     record.directive("reserve_vcc", resources.uses_vcc);
-    record.derived(RSRC1, function.register_blocks());
+    record.derived(RSRC1, register_blocks(target, resources.vgprs, sgprs + added));
     record.add("float_denorm_mode_32", RSRC1 + 16, function.denormal_modes() & 3);
     record.add("float_denorm_mode_16_64", RSRC1 + 18, function.denormal_modes() >> 2);
     if target.has(Features::IEEE_MODE) {
@@ -112,7 +115,7 @@ pub(crate) fn descriptor(function: &FunctionDefinition, kernel: &Kernel) -> Reco
     record
 }
 
-/// The fields of `.amd_kernel_code_t`.
+/// The fields of `amd_kernel_code_t`.
 pub(crate) fn header(function: &FunctionDefinition, kernel: &Kernel) -> Record {
     let (resources, target) = (&function.resources, &function.code.target);
     let [major, minor, stepping] = target.processor.version();
@@ -155,8 +158,7 @@ pub(crate) fn header(function: &FunctionDefinition, kernel: &Kernel) -> Record {
     record.add("group_segment_alignment", 101 * 8, 4_u32);
     record.add("private_segment_alignment", 102 * 8, 4_u32);
     record.add("wavefront_size", 103 * 8, target.wave.lanes().ilog2());
-    // The call convention, which is -1 for none.
-    record.derived(104 * 8, u32::MAX);
+    record.add("call_convention", 104 * 8, u32::MAX);
     record
 }
 
@@ -171,14 +173,20 @@ fn add_sgpr_inputs(record: &mut Record, inputs: Inputs, target: &Target, spellin
     }
 }
 
+fn allocates_sgprs(target: &Target) -> bool {
+    !target.processor.sgpr_occupancy.is_empty()
+}
+
+/// The low ten bits of `PGM_RSRC1`: how many blocks of VGPRs and of SGPRs a wave gets, each less one.
+fn register_blocks(target: &Target, vgprs: u16, sgprs: u16) -> u32 {
+    let vgprs = vgprs.max(1).div_ceil(8 / u16::from(target.wave.dwords())) - 1;
+    let sgprs = if allocates_sgprs(target) { sgprs.max(1).div_ceil(8) - 1 } else { 0 };
+    u32::from(vgprs | sgprs << 6)
+}
+
 impl FunctionDefinition {
-    /// The low ten bits of `PGM_RSRC1`: how many blocks of VGPRs and of SGPRs a wave gets, each less one.
     pub(crate) fn register_blocks(&self) -> u32 {
-        let target = &self.code.target;
-        let vgprs = self.resources.vgprs.max(1).div_ceil(8 / u16::from(target.wave.dwords())) - 1;
-        let allocates_sgprs = !target.processor.sgpr_occupancy.is_empty();
-        let sgprs = if allocates_sgprs { self.resources.sgprs_with_vcc().max(1).div_ceil(8) - 1 } else { 0 };
-        u32::from(vgprs | sgprs << 6)
+        register_blocks(&self.code.target, self.resources.vgprs, self.resources.sgprs_with_vcc())
     }
 
     /// Two bits for single precision, then two for half and double.

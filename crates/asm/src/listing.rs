@@ -5,7 +5,7 @@ use gcnc_object::elf::SectionKind;
 use gcnc_target::Os;
 
 use crate::code::put_addend;
-use crate::descriptor::{DESCRIPTOR_ALIGN_LOG2, Record, descriptor, header};
+use crate::descriptor::{DESCRIPTOR_ALIGN_LOG2, HEADER_BYTES, Record, descriptor, header};
 use crate::module::Global;
 use crate::stream::S_CODE_END;
 use crate::text::{Hex, put};
@@ -59,9 +59,14 @@ fn open_function(global: &Global, function: &FunctionDefinition, os: Os, out: &m
     attributes(global, out);
     put!(out, "\t.p2align\t", function.alignment_log2(), "\n\t.type\t", name, ",@function\n");
     if let (FunctionKind::Kernel(kernel), Os::Mesa3d) = (&function.kind, os) {
-        put!(out, "\t.amdgpu_hsa_kernel ", name, '\n', name, ":\n\t.amd_kernel_code_t\n");
-        directives(&header(function, kernel), "", " = ", out);
-        put!(out, "\t.end_amd_kernel_code_t\n");
+        if !global.name.is_quoted() {
+            put!(out, "\t.amdgpu_hsa_kernel ", name, '\n');
+        }
+        // As data, because LLVM's assembler sets stray bits in an `.amd_kernel_code_t` from gfx10 on.
+        let header = header(function, kernel);
+        put!(out, name, ":\n\t; amd_kernel_code_t\n");
+        directives(&header, "; ", " = ", out);
+        data(&header.pack(HEADER_BYTES), 0..HEADER_BYTES as u64, out);
     } else {
         put!(out, name, ":\n");
     }
@@ -113,7 +118,7 @@ fn epilogue(module: &Module, out: &mut String) -> Result<(), Error> {
         let name = global.name.spelt();
         match &global.definition {
             Some(Definition::Function(_)) => {}
-            Some(Definition::Variable(data)) => variable(module, global, data, out),
+            Some(Definition::Variable(definition)) => variable(module, global, definition, out),
             Some(Definition::Alias { .. }) => {
                 let (target, offset) = module.resolve(symbol)?;
                 attributes(global, out);
@@ -145,7 +150,7 @@ fn variable(module: &Module, global: &Global, variable: &Variable, out: &mut Str
     put!(out, "\t.p2align\t", variable.align_log2, "\n\t.type\t", name, ",@object\n", name, ":\n");
     let mut written = 0;
     for pointer in &variable.pointers {
-        data(variable, written..pointer.offset, out);
+        data(&variable.bytes, written..pointer.offset, out);
         put!(
             out,
             if pointer.bytes == 8 { "\t.quad\t" } else { "\t.long\t" },
@@ -155,13 +160,14 @@ fn variable(module: &Module, global: &Global, variable: &Variable, out: &mut Str
         out.push('\n');
         written = pointer.offset + u64::from(pointer.bytes);
     }
-    data(variable, written..variable.size, out);
+    data(&variable.bytes, written..variable.size, out);
     put!(out, "\t.size\t", name, ", ", variable.size, '\n');
 }
 
-fn data(variable: &Variable, range: std::ops::Range<u64>, out: &mut String) {
-    let clamp = |offset: u64| offset.min(variable.bytes.len() as u64) as usize;
-    let bytes = &variable.bytes[clamp(range.start)..clamp(range.end)];
+/// Prints a part of `bytes`, which are followed by zeros.
+fn data(bytes: &[u8], range: std::ops::Range<u64>, out: &mut String) {
+    let clamp = |offset: u64| offset.min(bytes.len() as u64) as usize;
+    let bytes = &bytes[clamp(range.start)..clamp(range.end)];
     let used =
         bytes.iter().rposition(|byte| *byte != 0).map_or(0, |last| (last + 1).next_multiple_of(4).min(bytes.len()));
     let (dwords, odd_bytes) = bytes[..used].as_chunks::<4>();

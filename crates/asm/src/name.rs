@@ -48,6 +48,10 @@ impl Name {
         self.quoted.as_ref().unwrap_or(&self.plain)
     }
 
+    pub fn is_quoted(&self) -> bool {
+        self.quoted.is_some()
+    }
+
     /// Whether an assembler leaves it out of the symbol table.
     pub fn is_temporary(&self) -> bool {
         self.plain.starts_with(".L")

@@ -22,7 +22,8 @@ impl Target {
 
     /// `sgprs` includes VCC.
     pub fn waves_with_sgprs(&self, sgprs: u16) -> u8 {
-        let step = self.processor.sgpr_occupancy.iter().find(|(most, _)| sgprs <= *most);
+        let steps = self.processor.sgpr_occupancy;
+        let step = steps.iter().find(|(most, _)| sgprs <= *most).or(steps.last());
         step.map_or(self.processor.max_waves_per_simd, |(_, waves)| *waves)
     }
 

@@ -200,7 +200,7 @@ const GFX6: Processor = Processor {
     sgprs: 104,
     vgpr_pool: 256,
     vgpr_granule: 4,
-    sgpr_occupancy: &[(48, 10), (56, 9), (64, 8), (72, 7), (80, 6), (u16::MAX, 5)],
+    sgpr_occupancy: &[(48, 10), (56, 9), (64, 8), (72, 7), (80, 6), (104, 5)],
     max_waves_per_simd: 10,
     lds_bytes: 32 << 10,
     scratch_wave_bytes: 0x1fff * 1024,

@@ -1,14 +1,21 @@
 //! Writes an object for a linker.
 
+use gcnc_target::Os;
 use object::write::elf::{Rel, SectionHeader, SectionIndex, Sym, Writer};
 use object::{Endianness, elf};
 
-use super::{Binding, LinkError, Object, Place, SectionKind, section_index};
+use super::{Binding, LinkError, Object, Place, Relocation, RelocationKind, SectionKind, section_index};
 
 impl Object {
-    pub fn relocatable(&self) -> Result<Vec<u8>, LinkError> {
+    pub fn relocatable(mut self) -> Result<Vec<u8>, LinkError> {
+        // The graphics drivers read an addend from the place that it patches.
+        let is_rela = self.target.os == Os::AmdHsa;
+        if !is_rela {
+            self.store_addends();
+        }
+        let prefix = if is_rela { ".rela" } else { ".rel" };
         let present = self.present_sections();
-        let relocation_names: Vec<_> = present.iter().map(|kind| format!(".rela{}", kind.name())).collect();
+        let relocation_names: Vec<_> = present.iter().map(|kind| format!("{prefix}{}", kind.name())).collect();
         let mut file = Vec::new();
         let mut writer = Writer::new_single_phase(Endianness::Little, true, &mut file);
         writer.write_file_header(&self.file_header(elf::ET_REL))?;
@@ -39,15 +46,10 @@ impl Object {
         {
             tables.push((kind, writer.add_section_name(name.as_bytes()), writer.write_align_relocation()));
             for relocation in &self[kind].relocations {
-                let symbol = &self.symbols[relocation.symbol.0 as usize];
-                let (r_sym, r_addend) = match (symbol.binding, symbol.place) {
-                    (Binding::Omitted | Binding::Local, Place::In(kind, offset)) => {
-                        (section_index(&present, kind), relocation.addend.wrapping_add_unsigned(offset))
-                    }
-                    _ => (indices[relocation.symbol.0 as usize], relocation.addend),
-                };
+                let (section, r_addend) = self.base_of(relocation);
+                let r_sym = section.map_or(indices[relocation.symbol.0 as usize], |kind| section_index(&present, kind));
                 let r_type = elf::RelocationType(relocation.kind as u32);
-                writer.write_relocation(true, &Rel { r_offset: relocation.offset, r_sym, r_type, r_addend });
+                writer.write_relocation(is_rela, &Rel { r_offset: relocation.offset, r_sym, r_type, r_addend });
             }
         }
         writer.write_strtab()?;
@@ -62,7 +64,7 @@ impl Object {
         let symtab = SectionIndex(headers.len() as u32 + 2);
         for (kind, name, offset) in tables {
             let section = SectionIndex(section_index(&present, kind));
-            writer.write_relocation_section_header(name, section, symtab, offset, self[kind].relocations.len(), true);
+            writer.write_relocation_section_header(name, section, symtab, offset, self[kind].relocations.len(), is_rela);
         }
         writer.write_shstrtab_section_header();
 
@@ -70,5 +72,28 @@ impl Object {
         writer.write_file_header_to(&mut header)?;
         file[..header.len()].copy_from_slice(&header);
         Ok(file)
+    }
+
+    /// The addend, and the section that it counts from if the symbol is local.
+    fn base_of(&self, relocation: &Relocation) -> (Option<SectionKind>, i64) {
+        let symbol = &self.symbols[relocation.symbol.0 as usize];
+        match (symbol.binding, symbol.place) {
+            (Binding::Omitted | Binding::Local, Place::In(kind, offset)) => {
+                (Some(kind), relocation.addend.wrapping_add_unsigned(offset))
+            }
+            _ => (None, relocation.addend),
+        }
+    }
+
+    fn store_addends(&mut self) {
+        for kind in SectionKind::ALL {
+            let mut bytes = std::mem::take(&mut self[kind].bytes);
+            for relocation in &self[kind].relocations {
+                let width = if matches!(relocation.kind, RelocationKind::Abs64 | RelocationKind::Rel64) { 8 } else { 4 };
+                let addend = self.base_of(relocation).1.to_le_bytes();
+                bytes[relocation.offset as usize..][..width].copy_from_slice(&addend[..width]);
+            }
+            self[kind].bytes = bytes;
+        }
     }
 }

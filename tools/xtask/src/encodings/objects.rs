@@ -41,6 +41,10 @@ pub fn check(gcnc: &Path, input: &Path, triple: &str, cpu: &str) -> Result<Outco
         let [ours, theirs] = [&ours, &theirs].map(|parts| parts.get(part).map_or("nothing", String::as_str));
         bail!("{part}: we have {ours}, and llvm-mc {theirs}");
     }
+    // Only there does ld.lld read every addend.
+    if !triple.contains("amdhsa") {
+        return Ok(Outcome::Equal);
+    }
     let linked = run(Command::new("ld.lld-22").args(["-shared", "--threads=1", "theirs.o", "-o", "theirs.hsaco"]));
     match (linked, compile("ours.hsaco")) {
         (Ok(()), Err(refusal)) => Err(refusal.context("ld.lld links it, but gcnc")),
@@ -78,7 +82,8 @@ fn contents(bytes: &[u8]) -> Result<BTreeMap<String, String>> {
             let symbol = file.symbol_by_index(index)?;
             let target =
                 if symbol.kind() == SymbolKind::Section { section_name(symbol.section_index()) } else { symbol.name() };
-            let description = format!("{:?} {}{:+}", relocation.flags(), target?, relocation.addend());
+            let addend = (!relocation.has_implicit_addend()).then(|| relocation.addend());
+            let description = format!("{:?} {} {addend:?}", relocation.flags(), target?);
             parts.insert(format!("relocation at {name}+{offset:#x}"), description);
         }
     }
