@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use gcnc_ir::{Body, CallingConv, GlobalId};
 use gcnc_regalloc::Usage;
-use gcnc_report::{Build, FunctionReport, Graph, Listing, Report};
+use gcnc_report::{Build, FunctionReport, Graph, Listing, Report, Source};
 use gcnc_target::{Features, WaveSize};
 
 use crate::module::{self, Surroundings};
@@ -49,7 +49,7 @@ pub fn report(source: &[u8], title: &str, options: &Options) -> Result<String, D
         }
     }
     let functions = functions.into_values().collect();
-    Ok(gcnc_report::render(&Report { title, source, processor: target.processor.name, functions, omitted }))
+    Ok(gcnc_report::render(&Report { title, source: &Source::new(source), processor: target.processor.name, functions, omitted }))
 }
 
 /// The functions among `shown` that are left after inlining, by their index in it.
@@ -59,10 +59,11 @@ fn snapshots(
     shown: &[(bool, GlobalId)],
 ) -> Result<BTreeMap<usize, FunctionReport>, Diagnostic> {
     let ranks: HashMap<GlobalId, usize> = shown.iter().enumerate().map(|(rank, &(_, id))| (id, rank)).collect();
+    let lines = Source::new(source);
     let taken = Mutex::new(BTreeMap::new());
     let lower = |tracer: &mut Tracer, around: Surroundings, body: Body| {
         let Some(&rank) = ranks.get(&body.function) else { return module::lower(tracer, around, body) };
-        let (machine, snapshot) = snapshot(tracer, around, body)?;
+        let (machine, snapshot) = snapshot(tracer, around, body, &lines)?;
         taken.lock().unwrap_or_else(PoisonError::into_inner).insert(rank, snapshot);
         Ok(machine)
     };
@@ -76,16 +77,16 @@ fn snapshots(
     Ok(functions)
 }
 
-fn snapshot(tracer: &mut Tracer, around: Surroundings, body: Body) -> Result<(Machine, FunctionReport), Diagnostic> {
+fn snapshot(tracer: &mut Tracer, around: Surroundings, body: Body, lines: &Source) -> Result<(Machine, FunctionReport), Diagnostic> {
     let Surroundings { module, abi, file } = around;
     let (id, mut shaped) = (body.function, body.clone());
     gcnc_isel::prepare(module, &mut shaped, &abi.target)?;
     let uniformity = gcnc_frontend::analyse(module, &mut shaped)?;
     let old_blocks = shaped.block_count();
-    let before = Graph::new(module, &shaped, &uniformity, old_blocks);
+    let before = Graph::new(module, &shaped, &uniformity, old_blocks, lines);
     let uniformity =
         gcnc_frontend::structure(module, &mut shaped, &pipeline::frontend_options(tracer.options, &abi.target))?;
-    let after = Graph::new(module, &shaped, &uniformity, old_blocks);
+    let after = Graph::new(module, &shaped, &uniformity, old_blocks, lines);
 
     let machine = module::lower(tracer, around, body)?;
     let code =

@@ -29,10 +29,17 @@ pub struct Structure {
     pub(crate) latches: Vec<Block>,
 }
 
-/// Finds what is divergent in `body` as it stands, once its switches and irreducible cycles are gone.
+/// Finds what is divergent in `body` before it is structured. Removes its switches and irreducible cycles, and puts
+/// its blocks in the order in which a wave visits them.
 pub fn analyse(module: &Module, body: &mut Body) -> Result<Uniformity> {
     let (cfg, loops) = fix_irreducible(body);
-    Ok(plan(function_of(module, body), body, &cfg, &loops)?.0)
+    let (uniformity, _, plan) = plan(function_of(module, body), body, &cfg, &loops)?;
+    for place in plan.layout {
+        if let Place::Block(block) = place {
+            body.place_block_before(block, None);
+        }
+    }
+    Ok(uniformity)
 }
 
 /// Gives `body` the shape that the crate promises, but for the intrinsics.

@@ -2,7 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 use gcnc_frontend::{Cause, Uniformity};
-use gcnc_ir::{Block, Body, Intrinsic, Module, Op, Printer, Value};
+use gcnc_ir::{BinaryOp, Block, Body, Intrinsic, Module, Op, Printer, Value};
+
+use crate::Source;
 
 /// A reason names at most this many of the values that pass divergence on.
 const MOST_LINKS: usize = 4;
@@ -41,12 +43,12 @@ pub(crate) enum Exit {
 
 impl Graph {
     /// Blocks numbered from `first_new` on count as added.
-    pub fn new(module: &Module, body: &Body, uniformity: &Uniformity, first_new: usize) -> Self {
-        let explainer = Explainer { body, uniformity, printer: Printer::new(module, body) };
+    pub fn new(module: &Module, body: &Body, uniformity: &Uniformity, first_new: usize, source: &Source) -> Self {
+        let explainer = Explainer { body, uniformity, printer: Printer::new(module, body), source };
         let mut positions = SecondaryMap::<Block, usize>::new();
         body.blocks().enumerate().for_each(|(position, block)| positions[block] = position);
         let node = |block: Block| Node {
-            label: explainer.printer.label(block),
+            label: explainer.label(block),
             instructions: body.insts(block).count(),
             is_new: block.as_u32() as usize >= first_new,
             successors: body.successors(block).iter().map(|&successor| positions[successor]).collect(),
@@ -65,9 +67,32 @@ struct Explainer<'a> {
     body: &'a Body,
     uniformity: &'a Uniformity,
     printer: Printer<'a>,
+    source: &'a Source<'a>,
 }
 
 impl Explainer<'_> {
+    /// The printer would number unnamed blocks anew in each snapshot, and otherwise than the source does.
+    fn label(&self, block: Block) -> String {
+        let line = || format!("line {}", self.source.line(self.body.span(self.body.terminator(block)).start).0);
+        self.body.block_name(block).map_or_else(line, str::to_owned)
+    }
+
+    fn value(&self, value: Value) -> String {
+        let body = self.body;
+        if body.name(value).is_some() || body.block_of(value).is_none() {
+            return self.printer.value(value);
+        }
+        let (number, line) = self.source.line(body.span(value).start);
+        match (line.split_once(" = "), body.op(value)) {
+            (Some((name, _)), _) if name.starts_with('%') => name.to_owned(),
+            (_, Op::Binary(BinaryOp::Xor)) if body.op(body.operand(value, 0)) != body.op(value) => {
+                format!("not {}", self.value(body.operand(value, 0)))
+            }
+            (_, Op::Phi) => "where each lane is bound".to_owned(),
+            _ => format!("the test of line {number}"),
+        }
+    }
+
     fn exit(&self, terminator: Value) -> Exit {
         let body = self.body;
         let condition = match body.op(terminator) {
@@ -77,17 +102,17 @@ impl Explainer<'_> {
             _ => body.operand(terminator, 0),
         };
         if !self.uniformity.is_divergent(terminator) {
-            return Exit::Uniform { condition: self.printer.value(condition) };
+            return Exit::Uniform { condition: self.value(condition) };
         }
         let call = if body.op(condition) == Op::ExtractValue(0) { body.operand(condition, 0) } else { condition };
-        let tested = |call| self.printer.value(body.operand(call, 0));
+        let tested = |call| self.value(body.operand(call, 0));
         let (kind, condition, reason) = match body.op(call) {
             Op::Intrinsic(Intrinsic::If) => ("if", tested(call), "the other lanes wait at the join".to_owned()),
             Op::Intrinsic(Intrinsic::Else) => ("else", String::new(), "runs the lanes that waited".to_owned()),
             Op::Intrinsic(Intrinsic::Loop) => {
                 ("loop until", tested(body.operand(call, 0)), "repeats while any lane is left".to_owned())
             }
-            _ => ("branch on", self.printer.value(condition), self.reason(terminator)),
+            _ => ("branch on", self.value(condition), self.reason(terminator)),
         };
         Exit::Divergent { kind, condition, reason }
     }
@@ -99,21 +124,22 @@ impl Explainer<'_> {
             links.push(operand);
             value = operand;
         }
-        let name = self.printer.value(links.last().copied().unwrap_or(self.body.operand(branch, 0)));
+        let name = self.value(links.last().copied().unwrap_or(self.body.operand(branch, 0)));
         let origin = match self.uniformity.cause(value) {
             Some(Cause::Join(block)) => {
-                format!("{name} merges lanes that parted at the branch in {}", self.printer.label(block))
+                format!("depends on {name}, which joins lanes that parted at {}", self.label(block))
             }
             Some(Cause::LoopExit(header)) => {
                 format!(
-                    "{name} comes from the loop at {}, which lanes leave at different times",
-                    self.printer.label(header)
+                    "depends on {name}, from a loop ({}) that lanes leave at different times",
+                    self.label(header)
                 )
             }
-            _ => format!("{name} {}", self.source(value)),
+            _ => format!("depends on {name}, which {}", self.source(value)),
         };
         let between = links.get(1..links.len().saturating_sub(1)).unwrap_or_default();
-        let mut names: Vec<String> = between.iter().take(MOST_LINKS).map(|&link| self.printer.value(link)).collect();
+        let mut names: Vec<String> = between.iter().take(MOST_LINKS).map(|&link| self.value(link)).collect();
+        names.dedup();
         if between.len() > MOST_LINKS {
             names.push(format!("{} more", between.len() - MOST_LINKS));
         }
@@ -122,11 +148,11 @@ impl Explainer<'_> {
 
     fn source(&self, value: Value) -> String {
         match self.body.op(value) {
-            Op::Argument(_) => "is an argument that each lane has its own of".to_owned(),
+            Op::Argument(_) => "is an argument passed in each lane".to_owned(),
             Op::Intrinsic(Intrinsic::WorkitemIdX | Intrinsic::WorkitemIdY | Intrinsic::WorkitemIdZ) => {
                 "is the work-item id".to_owned()
             }
-            Op::Intrinsic(intrinsic) => format!("is {intrinsic}, which differs by lane"),
+            Op::Intrinsic(intrinsic) => format!("comes from {intrinsic}"),
             Op::Load(_) => "is loaded from memory that may be private to each lane".to_owned(),
             Op::AtomicRmw(..) | Op::CmpXchg(..) => "is the result of an atomic operation".to_owned(),
             Op::Call(_) => "is the result of a call".to_owned(),

@@ -10,17 +10,19 @@ mod html;
 mod listing;
 mod page;
 mod pressure;
+mod source;
 mod tables;
 
 pub use graph::Graph;
 pub use listing::Listing;
 pub use page::render;
+pub use source::Source;
 
 /// All that the page shows.
 pub struct Report<'a> {
     /// The name of the source file.
     pub title: &'a str,
-    pub source: &'a [u8],
+    pub source: &'a Source<'a>,
     pub processor: &'a str,
     pub functions: Vec<FunctionReport>,
     /// How many more functions the module has.

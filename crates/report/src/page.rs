@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 use crate::chart::write_chart;
 use crate::diagram::write_diagram;
 use crate::html::{Escaped, counted, shortened};
-use crate::tables::{Source, write_comparison, write_listing};
-use crate::{Build, FunctionReport, Graph, Report};
+use crate::tables::{write_comparison, write_listing};
+use crate::{Build, FunctionReport, Graph, Report, Source};
 
 /// Even if something did escape escaping, the browser would run and fetch nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -28,11 +28,10 @@ fn write_page(out: &mut String, report: &Report) -> fmt::Result {
     if report.functions.len() != 1 {
         write_index(out, report)?;
     }
-    let source = Source::new(report.source);
     for (index, function) in report.functions.iter().enumerate() {
         let name = shortened(&function.name, 200);
         write!(out, "\n<section id=f{index}><h2>{} <small>{}</small></h2>", Escaped(&name), function.kind)?;
-        write_function(out, function, &source, index == 0)?;
+        write_function(out, function, report.source, index == 0)?;
         out.push_str("</section>");
     }
     out.write_str("\n</html>\n")
@@ -64,7 +63,7 @@ fn write_function(out: &mut String, function: &FunctionReport, source: &Source, 
 
     write!(out, "{details}<summary>Control flow</summary><p class=note>")?;
     out.push_str("A diamond is a branch at which lanes can disagree. Dashed edges close loops. ");
-    out.push_str("Hollow blocks are the structurizer's.<div class=columns>");
+    out.push_str("Hollow blocks are the structurizer's. A block without a name goes by its last line.<div class=columns>");
     write_graph(out, "Before structurizing", &function.before)?;
     write_graph(out, "After structurizing", &function.after)?;
 

@@ -2,34 +2,14 @@
 
 use std::fmt::{self, Write};
 
-use crate::html::{Escaped, shortened};
+use crate::html::Escaped;
 use crate::listing::Line;
-use crate::{Build, Listing};
+use crate::{Build, Listing, Source};
 
 /// Long tables are cut into parts of about this many rows, which a browser lays out only when they come into view.
 const PART_ROWS: usize = 200;
 /// How far ahead to look for the place where two listings agree again.
 const LOOK_AHEAD: usize = 12;
-
-/// The source, with the offset at which each line starts.
-pub(crate) struct Source<'a> {
-    text: &'a [u8],
-    starts: Vec<usize>,
-}
-
-impl<'a> Source<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
-        let newlines = text.iter().enumerate().filter(|&(_, &byte)| byte == b'\n').map(|(offset, _)| offset + 1);
-        Self { text, starts: std::iter::once(0).chain(newlines).collect() }
-    }
-
-    /// The number and the text of the line that holds `offset`.
-    fn line(&self, offset: u32) -> (usize, String) {
-        let number = self.starts.partition_point(|&start| start <= offset as usize);
-        let line = self.text[self.starts[number - 1]..].iter().take(1000).take_while(|&&byte| byte != b'\n');
-        (number, shortened(String::from_utf8_lossy(&line.copied().collect::<Vec<u8>>()).trim(), 240))
-    }
-}
 
 pub(crate) fn write_listing(out: &mut String, listing: &Listing, source: &Source) -> fmt::Result {
     let peak = listing.peak();

@@ -1,0 +1,24 @@
+//! The lines of the source, by which the page names what has no name.
+
+use crate::html::shortened;
+
+/// The source, with the offset at which each line starts.
+pub struct Source<'a> {
+    text: &'a [u8],
+    starts: Vec<usize>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        let newlines = text.iter().enumerate().filter(|&(_, &byte)| byte == b'\n').map(|(offset, _)| offset + 1);
+        Self { text, starts: std::iter::once(0).chain(newlines).collect() }
+    }
+
+    /// The number and the text of the line that holds `offset`.
+    pub(crate) fn line(&self, offset: u32) -> (usize, String) {
+        let number = self.starts.partition_point(|&start| start <= offset as usize);
+        let line = self.text[self.starts[number - 1]..].iter().take(1000).take_while(|&&byte| byte != b'\n');
+        (number, shortened(String::from_utf8_lossy(&line.copied().collect::<Vec<u8>>()).trim(), 240))
+    }
+}
+
