@@ -15,6 +15,7 @@ mod render;
 mod search;
 mod shrink;
 mod target;
+mod text;
 mod types;
 
 pub use case::{Case, Judgement};
@@ -26,3 +27,4 @@ pub use recipe::{Data, Recipe};
 pub use search::{Scale, find_case};
 pub use shrink::shrink;
 pub use target::Target;
+pub use text::{damage_text, sample_files};

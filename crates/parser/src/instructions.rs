@@ -2,8 +2,8 @@
 //! does the rest.
 
 use gcnc_ir::{
-    Access, AddrSpace, Align, AtomicOp, Block, CastOp, Flags, FloatPredicate, IntPredicate, Op, Ordering, Position,
-    Scalar, Span, SyncScope, Type, Value,
+    Access, AddrSpace, Align, AtomicOp, Block, CastOp, Constant, Flags, FloatPredicate, IntPredicate, Op, Ordering,
+    Position, Scalar, Span, SyncScope, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -115,8 +115,29 @@ impl Reader<'_> {
     }
 
     pub fn listed(&mut self, form: Form, operands: Mark, span: Span) -> Result<Value> {
-        let operands: SmallVec<[Value; 4]> = self.values.pop_from(operands).collect();
+        let mut operands: SmallVec<[Value; 4]> = self.values.pop_from(operands).collect();
+        if let (Op::ShuffleVector, [_, _, mask]) = (form.op, &mut operands[..]) {
+            *mask = self.with_poison_for_undef(*mask);
+        }
         Ok(self.emit(form, self.result_type(form.op, &operands, span)?, &operands))
+    }
+
+    /// In a shuffle's mask the two mean the same, and LLVM writes `poison`.
+    fn with_poison_for_undef(&mut self, mask: Value) -> Value {
+        let (ty, body) = (self.body.ty(mask), &mut self.body);
+        match body.as_constant(mask) {
+            Some(Constant::Undef) => body.poison(ty),
+            Some(Constant::Aggregate)
+                if body.operands(mask).iter().any(|&index| body.as_constant(index) == Some(Constant::Undef))
+                    && ty.is_vector() =>
+            {
+                let poison = body.poison(ty.element());
+                let indices =
+                    body.operands(mask).iter().map(|&index| if body.is_undefined(index) { poison } else { index });
+                body.aggregate(ty, &indices.collect::<SmallVec<[Value; 16]>>())
+            }
+            _ => mask,
+        }
     }
 
     /// The type that an operation on at least one operand gives.

@@ -21,8 +21,6 @@ mod module;
 mod outline;
 mod reader;
 mod syntax_error;
-#[cfg(test)]
-mod tests;
 mod text;
 mod token;
 mod types;

@@ -12,6 +12,7 @@ mod encodings;
 mod environment;
 mod matrices;
 mod measure;
+mod mutate;
 mod scaling;
 mod findings;
 mod fuzz;
@@ -44,6 +45,8 @@ enum Task {
     Bench(bench::Arguments),
     /// Makes an archive of the commands, manual pages and completions in target/dist
     Dist(dist::Arguments),
+    /// Feeds damaged IR and MIR text to the compiler
+    Mutate(mutate::Arguments),
     /// Runs a saved failure again
     Replay(replay::Arguments),
 }
@@ -60,6 +63,7 @@ fn main() -> anyhow::Result<()> {
         Task::Encodings(arguments) => encodings::run(arguments),
         Task::Bench(arguments) => bench::run(arguments),
         Task::Dist(arguments) => dist::run(arguments),
+        Task::Mutate(arguments) => mutate::run(arguments),
         Task::Replay(arguments) => replay::run(arguments),
     }
 }

@@ -1,0 +1,108 @@
+//! What the reader makes of good text, and what it says about bad text.
+
+use gcnc_ir::print_program;
+use gcnc_parser::{Names, limits, parse};
+
+const SYNTAX: &str = include_str!("syntax.ll");
+const EXPECTED: &str = include_str!("syntax.expected");
+
+fn reprint(source: impl AsRef<[u8]>) -> String {
+    print_program(&parse(source.as_ref(), Names::Keep).unwrap())
+}
+
+/// Checks the text under the error, and a phrase of its message or help.
+#[track_caller]
+fn refuses(source: impl AsRef<[u8]>, place: &str, phrase: &str) {
+    let error = parse(source.as_ref(), Names::Drop).expect_err("the input is refused");
+    let said = format!("{} {}", error.message, error.help.unwrap_or_default());
+    assert!(said.contains(phrase), "{said}");
+    let marked = String::from_utf8_lossy(&source.as_ref()[error.span.range()]);
+    assert!(marked.starts_with(place), "{said}: at `{marked}`");
+}
+
+fn in_function(statements: &str) -> String {
+    format!("define void @f(i32 %n, float %x, ptr %p) {{\nentry:\n{statements}\nret void\n}}")
+}
+
+#[test]
+fn every_spelling_is_read() {
+    assert_eq!(reprint(SYNTAX), EXPECTED);
+}
+
+#[test]
+fn printed_text_reads_back_the_same() {
+    assert_eq!(reprint(EXPECTED), EXPECTED);
+}
+
+#[test]
+fn layout_and_comments_change_nothing() {
+    assert_eq!(reprint(SYNTAX.replace('\n', "\r\n")), EXPECTED);
+    assert_eq!(reprint(SYNTAX.replace('\n', "\r")), EXPECTED);
+    assert_eq!(reprint(format!("\u{feff}{}", SYNTAX.trim_end())), EXPECTED);
+    assert_eq!(reprint(SYNTAX.replace("  ", "\t").replace('\n', " \n\n")), EXPECTED);
+    assert_eq!(
+        reprint(SYNTAX.lines().map(str::as_bytes).collect::<Vec<_>>().join(&b" ; \xff\xfe \" } (\n"[..])),
+        EXPECTED
+    );
+}
+
+#[test]
+fn no_truncation_panics_and_those_inside_a_body_say_so() {
+    for end in (0..SYNTAX.len()).step_by(7) {
+        drop(parse(&SYNTAX.as_bytes()[..end], Names::Drop));
+    }
+    refuses(&SYNTAX[..SYNTAX.find("0.1").unwrap()], "{", "cut short");
+    refuses(&SYNTAX[..SYNTAX.find("!0 =").unwrap()], "!4", "cut short");
+}
+
+#[test]
+fn other_kinds_of_file_are_named() {
+    refuses(SYNTAX.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), "", "UTF-16");
+    refuses(b"BC\xc0\xde\x35\x14", "", "llvm-dis");
+    refuses("/* Adds. */\n__kernel void add() {}", "__kernel", "OpenCL");
+    refuses("#include <hip/hip_runtime.h>", "#", "clang");
+    refuses("target triple = \"x86_64-linux\"\n@x = global x86_fp80 undef", "x86_64", "not for an AMD GPU");
+}
+
+#[test]
+fn mistakes_are_located_and_explained() {
+    for (statements, place, phrase) in [
+        ("stor i32 0, ptr %p", "stor", "did you mean `store`?"),
+        ("%a = add i32 %n %n", "%n", "expected `,`"),
+        ("%a = add i32 %n,\n%b = add i32 1, 1", "%b", "expected a value"),
+        ("%a = add i32 %n, %x", "%x", "has type `float`, but is used as `i32`"),
+        ("%a = add float %x, %x", "%a = add", "needs integers"),
+        ("%a = fadd float %x, 1", "1", "not a value of type `float`"),
+        ("%a = add i32 %b, 1\n%b = add i32 1, 1", "%a = add", "before its definition"),
+        ("%a = add i32 %missing, 1", "%missing", "not defined"),
+        ("%n = add i32 1, 1", "n", "defined twice"),
+        ("%a = zext i32 %n to i8", "%a", "cannot convert `i32` to `i8`"),
+        ("br label %entry", "br", "first block"),
+        ("br label %b\nb:\n%a = phi i32 [0, %b]", "%a", "does not branch here"),
+        ("%a = call i32 @llvm.amdgcn.workitem.idd.x()", "@llvm", "`llvm.amdgcn.workitem.id.x`?"),
+        ("%a = call float @llvm.sqtr.f32(float %x)", "@llvm", "`llvm.sqrt.f32`?"),
+        ("%a = call i32 @llvm.ctlz.i32(i32 %n)", "%a", "takes 2 arguments"),
+        ("call void @llvm.amdgcn.s.sleep(i32 %n)", "call", "must be a constant"),
+        ("call void @g()", "@g", "neither defined nor declared"),
+        ("%a = load fp128, ptr %p", "fp128", "not a supported type"),
+        ("store i32 0, ptr %p, align 3", "align 3", "power of two"),
+        ("%a = va_arg ptr %p, i32", "va_arg", "not supported"),
+    ] {
+        refuses(in_function(statements), place, phrase);
+    }
+    refuses("%t = type { %t }\n@x = global %t undef", "%t", "contains itself");
+    refuses("@a = alias i8, ptr @b\n@b = alias i8, ptr @a", "@a", "cycle");
+}
+
+#[test]
+fn limits_are_named() {
+    let depth = limits::NESTING as usize + 1;
+    refuses(format!("@x = global {}i8{} undef", "[1 x ".repeat(depth), "]".repeat(depth)), "[", "limit of 256");
+    let chain: String = (0..depth).map(|level| format!("%t{level} = type {{ %t{} }}\n", level + 1)).collect();
+    refuses(format!("{chain}%t{depth} = type i8"), "{", "limit of 256");
+    refuses("@x = global i2000 0", "i2000", "limit of 1024 bits");
+    refuses("@x = global [4000000000 x [4000000000 x i64]] undef", "[4", "limit of 1024 GiB");
+    refuses("@x = global { i8, [999999999 x i8] } { i8 1, [999999999 x i8] undef }", "{", "limit of 128 MiB");
+    refuses(in_function("%a = load [99999 x i8], ptr %p"), "[", "limit of 16384");
+    refuses(vec![0; limits::SOURCE_BYTES + 1], "", "limit of 128 MiB");
+}
