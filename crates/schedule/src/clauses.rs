@@ -13,9 +13,6 @@ use crate::dataflow::Edits;
 use crate::insts::control;
 use crate::regset::Access;
 
-/// A shorter run does not repay the instruction.
-const SHORTEST: usize = 3;
-
 /// A clause holds loads of one kind.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -36,7 +33,7 @@ pub fn form_clauses(function: &mut Function) {
         let mut place = 0;
         while place < insts.len() {
             let length = clause_length(function, &insts[place..]);
-            if length >= SHORTEST {
+            if length > 1 {
                 edits.move_to(place);
                 edits.insert(control(Opcode::SClause, length as u16 - 1));
             }

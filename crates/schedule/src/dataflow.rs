@@ -16,8 +16,8 @@ pub trait State: Clone {
     /// Moves past `issue`, which is one instruction or the halves of a VOPD pair, and mends what it needs.
     fn step(&mut self, function: &Function, issue: &[Inst], edits: &mut Edits);
 
-    /// Called at the end of each block.
-    fn leave_block(&mut self, _function: &Function, _edits: &mut Edits) {}
+    /// Called in each block before its terminators.
+    fn end_body(&mut self, _function: &Function, _block: Block, _edits: &mut Edits) {}
 }
 
 /// Changes to one block, in the order of their places.
@@ -125,11 +125,16 @@ pub fn solve<S: State>(function: &mut Function, mut entry: S) {
 fn follow<S: State>(function: &Function, block: Block, state: &mut S) -> Edits {
     let insts = &function.blocks[block].insts;
     let mut edits = Edits::default();
-    for (place, issue) in issues(insts) {
+    let body = function.blocks[block].first_terminator();
+    for (place, issue) in issues(&insts[..body]) {
         edits.move_to(place);
         state.step(function, issue, &mut edits);
     }
-    edits.move_to(insts.len());
-    state.leave_block(function, &mut edits);
+    edits.move_to(body);
+    state.end_body(function, block, &mut edits);
+    for place in body..insts.len() {
+        edits.move_to(place);
+        state.step(function, &insts[place..=place], &mut edits);
+    }
     edits
 }

@@ -51,10 +51,10 @@ fn may_run_without_lanes(function: &Function, start: Block, end: Block) -> bool 
 }
 
 fn is_harmless(inst: &Inst) -> bool {
-    // The branch may be all that keeps a scalar load from a bad address, and a vector load would be waited for.
+    // The branch may be all that keeps a scalar load from a bad address, and any other load would be waited for.
     let is_quick = match inst.unit() {
-        Some(Unit::Salu | Unit::Valu | Unit::Lds) => true,
-        Some(Unit::Vmem) => inst.defs().next().is_none(),
+        Some(Unit::Salu | Unit::Valu) => true,
+        Some(Unit::Vmem | Unit::Lds) => inst.defs().next().is_none(),
         _ => false,
     };
     is_quick

@@ -2,7 +2,7 @@
 //!
 //! RDNA3 has this in wave64 for lane masks. RDNA4 has it for any read, which taints the register's pair for good.
 
-use gcnc_mir::Function;
+use gcnc_mir::{Frame, Function};
 use gcnc_target::{BitField, Features, Format, Implicit, Role, Unit, ValueType, depctr};
 
 use super::{Cures, Hazards, Step, has_in_wave64};
@@ -23,8 +23,14 @@ impl Hazards for ScalarReads {
     }
 
     fn at_entry(function: &Function) -> Self {
-        let inherits = !function.convention.is_entry() && function.target.has(Features::VALU_READ_SGPR_HAZARD);
-        Self { tainted: if inherits { Scalars::GENERAL } else { Scalars::NONE }, ..Self::default() }
+        if function.convention.is_entry() {
+            Self::default()
+        } else if function.target.has(Features::VALU_READ_SGPR_HAZARD) {
+            Self { tainted: Scalars::GENERAL, ..Self::default() }
+        } else {
+            // The call itself may have overwritten a mask.
+            Self { written_by_salu: Scalars::of(Frame::RETURN_ADDRESS), ..Self::default() }
+        }
     }
 
     fn join(&mut self, other: &Self) {
@@ -61,7 +67,10 @@ impl Hazards for ScalarReads {
                 self.tainted |= read & Scalars::GENERAL;
                 self.written_by_valu |= step.writes.scalars & self.tainted;
             }
-            Unit::Salu if step.is_call() && any_read_taints => self.tainted = Scalars::GENERAL,
+            Unit::Salu if step.is_call() => {
+                *self =
+                    Self { tainted: if any_read_taints { Scalars::GENERAL } else { self.tainted }, ..Self::default() }
+            }
             Unit::Salu => self.written_by_salu |= step.writes.scalars & self.tainted,
             Unit::Control => {
                 let fields = [depctr::SA_SDST, depctr::VA_VCC, depctr::VA_SDST];

@@ -31,6 +31,8 @@ use self::sink::Sinker;
 const FRAGMENTATION: Pressure = Pressure { scalar: 12, vector: 4 };
 /// A callable function must save the registers beyond these before it uses them.
 const FREE_IN_CALLEE: Pressure = Pressure { scalar: 24, vector: 36 };
+/// So few lower no processor's occupancy.
+const FEW_VGPRS: i32 = 20;
 
 pub fn order_instructions(function: &mut Function) {
     if function.stage != Stage::Ssa {
@@ -48,7 +50,7 @@ pub fn order_instructions(function: &mut Function) {
         hoist::hoist_loads(&mut cursor, affordable);
         used = used.max(cursor.finish(&mut order[region.span()]));
     }
-    let spare = Pressure { scalar: affordable.scalar, vector: (used.vector + used.vector / 8).min(affordable.vector) };
+    let spare = affordable.min(Pressure { vector: (used.vector + used.vector / 8).max(FEW_VGPRS), ..affordable });
     for region in &graph.regions {
         cursor.start(region, &order[region.span()]);
         interleave::interleave(&mut cursor, spare);

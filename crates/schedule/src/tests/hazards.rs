@@ -98,6 +98,12 @@ fn an_rdna4_callee_takes_every_sgpr_as_read() {
 }
 
 #[test]
+fn an_rdna3_callee_takes_its_return_address_for_a_rewritten_mask() {
+    let diff = "+ s_waitcnt_depctr sa_sdst(0)\nv_writelane_b32 v0, s30, 0, v0";
+    check_in(Convention::Callable, "gfx1100 64", avoid_hazards, diff);
+}
+
+#[test]
 fn inline_assembly_is_both_trigger_and_victim() {
     check("tahiti", avoid_hazards, "asm v_cmp_eq_u32_e32 vcc, v0, v1\n+ s_nop #3\nv_div_fmas_f32 v0, v1, v2, v3");
     check("tahiti", avoid_hazards, "v_readfirstlane_b32 s0, v0\n+ s_nop #3\nasm s_load_dword s4, s[0:1], 0");

@@ -12,7 +12,7 @@ fn vector_loads_are_waited_for_one_by_one() {
         global_load_dword v2, v[8:9], off
       + s_waitcnt vmcnt(1)
         v_mov_b32 v3, v1
-        v_mov_b32 v3, v0
+        v_rcp_f32 v3, v0
       + s_waitcnt vmcnt(0)
         v_mov_b32 v2, 0";
     check("gfx1010", insert_waits, diff);
@@ -55,6 +55,29 @@ fn a_load_is_followed_around_its_loop() {
         v_add_f32 v3, v0, v3
         global_load_dword v0, v[8:9], off
         global_load_dword v1, v[8:9], off
+        s_cbranch_scc0 again";
+    check("gfx1010", insert_waits, diff);
+}
+
+#[test]
+fn close_waits_become_one() {
+    let diff = "
+        ds_read_b32 v0, v8
+        ds_read_b32 v1, v8
+        ds_read_b32 v2, v8
+      + s_waitcnt lgkmcnt(1)
+        v_mov_b32 v3, v0
+        v_mov_b32 v3, v1";
+    check("gfx1010", insert_waits, diff);
+}
+
+#[test]
+fn a_loop_does_not_wait_for_what_was_loaded_before_it() {
+    let diff = "
+        s_load_dword s0, s[2:3], off
+      + s_waitcnt lgkmcnt(0)
+        again:
+        v_add_f32 v3, s0, v3
         s_cbranch_scc0 again";
     check("gfx1010", insert_waits, diff);
 }

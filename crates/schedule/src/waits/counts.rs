@@ -1,7 +1,7 @@
 //! A wait on any of the counters, and the instructions that spell it.
 
 use gcnc_mir::Inst;
-use gcnc_target::{Counter, Features, Opcode, Target, Waitcnt};
+use gcnc_target::{Counter, Features, Format, Opcode, Target, Waitcnt};
 
 use crate::insts::{control, wait_for_stores};
 
@@ -43,6 +43,7 @@ impl Counts {
 
     /// What `inst` waits for, if it is a wait with a constant count.
     pub fn waited_by(target: &Target, inst: &Inst) -> Option<Self> {
+        inst.info().filter(|info| matches!(info.format, Format::Sopp | Format::Sopk))?;
         let layout = &target.processor.waits;
         let immediate = inst.mods.simm16();
         let mut counts = Self::default();
@@ -82,6 +83,11 @@ impl Counts {
 
     pub fn include(&mut self, other: Self) {
         self.0 = std::array::from_fn(|counter| self.0[counter].min(other.0[counter]));
+    }
+
+    pub fn with(mut self, other: Self) -> Self {
+        self.include(other);
+        self
     }
 
     pub fn for_each_inst(mut self, target: &Target, mut emit: impl FnMut(Inst)) {

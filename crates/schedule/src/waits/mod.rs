@@ -1,8 +1,9 @@
-//! Waits for memory results, as late and for as little as possible.
+//! Waits for memory results late, and for no more of them than are needed.
 //!
 //! Afterwards no register is read or overwritten while an operation in flight may still write it, or overwritten while
 //! one may still read it, and each `Drain` has become the waits that it needs. A callee waits for its caller's
-//! operations on entry and for its own before it returns, stores aside where they have their own counter.
+//! operations on entry and for its own before it returns, stores aside where they have their own counter. What a
+//! loop needs from outside is waited for before it.
 //!
 //! ```text
 //! global_load_dword v0, ...        global_load_dword v0, ...
@@ -14,29 +15,38 @@
 mod counts;
 mod events;
 mod in_flight;
+mod loops;
+mod merge;
 
-use gcnc_mir::{Function, Inst, InstFlags, MemorySpace, Op, Pending, Pseudo};
+use cranelift_entity::SecondaryMap;
+use gcnc_mir::{Block, Function, Inst, InstFlags, MemorySpace, Op, Pending, Pseudo};
 use gcnc_target::{CachePolicy, Counter, Effects, Features, Format, Implicit, Opcode, RegRange, Target, Unit};
 
 use self::events::Events;
 use self::in_flight::InFlight;
 use crate::dataflow::{self, Edits, State};
 use crate::insts::{read, write};
-use crate::regset::{Access, Scalars};
+use crate::regset::{Access, RegSet, Scalars};
 
 pub use self::counts::Counts;
 
 pub fn insert_waits(function: &mut Function) {
-    let mut entry = Waits::default();
+    let needed_by_loops = &loops::needed_by_next_loop(function);
+    let mut entry =
+        Waits { needed_by_loops, in_flight: InFlight::default(), owed: Counts::default(), vccz_is_stale: false };
     if !function.convention.is_entry() {
         entry.owed = Counts::at_function_boundary(&function.target);
         entry.in_flight = InFlight::after_other_code(&function.target);
     }
     dataflow::solve(function, entry);
+    for &block in &function.layout {
+        merge::merge_neighbours(&function.target, &mut function.blocks[block].insts);
+    }
 }
 
-#[derive(Clone, Default)]
-struct Waits {
+#[derive(Clone)]
+struct Waits<'a> {
+    needed_by_loops: &'a SecondaryMap<Block, RegSet>,
     in_flight: InFlight,
     /// Asked for by a `Drain`, and kept for the next instruction so that one wait serves both.
     owed: Counts,
@@ -44,7 +54,7 @@ struct Waits {
     vccz_is_stale: bool,
 }
 
-impl State for Waits {
+impl State for Waits<'_> {
     fn join(&mut self, other: &Self) -> bool {
         let went_stale = other.vccz_is_stale && !self.vccz_is_stale;
         self.vccz_is_stale |= went_stale;
@@ -82,12 +92,14 @@ impl State for Waits {
         }
     }
 
-    fn leave_block(&mut self, function: &Function, edits: &mut Edits) {
+    fn end_body(&mut self, function: &Function, block: Block, edits: &mut Edits) {
+        let next_loop = Access { reads: self.needed_by_loops[block], writes: RegSet::default() };
+        self.owed.include(self.in_flight.until_free(&function.target, next_loop, None));
         self.pay(&function.target, edits);
     }
 }
 
-impl Waits {
+impl Waits<'_> {
     fn needed_by(&self, function: &Function, issue: &[Inst]) -> Counts {
         let (target, inst) = (&function.target, &issue[0]);
         let mut access = Access::of_all(function, issue);
