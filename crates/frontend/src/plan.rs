@@ -21,6 +21,10 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::order::{Order, Step, Stop};
 
+/// Waiting lanes that are bound for up to this many stops get a merge for each at the join, which lets their values
+/// share registers. Beyond it, they would take quadratic time.
+const FEW_STOPS: usize = 8;
+
 /// A block that the plan adds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Flow(u32);
@@ -60,6 +64,8 @@ pub(crate) struct Merge {
     pub flow: Flow,
     pub step: Step,
     pub inputs: Range<usize>,
+    /// Its only route is that of the waiting lanes, which dominates the flow block.
+    pub only_waited: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -301,7 +307,7 @@ impl<'a> Planner<'a> {
             self.plan.flow_predecessors.push(front.from);
             self.plan.edges.push((front.from, front.side, Place::Flow(flow)));
             let is_certain = front.stops.len() == 1;
-            if predecessor < fronts.len() || is_certain {
+            if predecessor < fronts.len() || front.stops.len() <= FEW_STOPS {
                 let input = |&(step, route)| (step, MergeInput { predecessor, route, is_certain });
                 inputs.extend(front.stops.iter().map(input));
             }
@@ -310,10 +316,9 @@ impl<'a> Planner<'a> {
         self.plan.flows.push(FlowData { predecessors, stand_in: None });
         self.plan.layout.push(Place::Flow(flow));
 
-        // The routes of the waiting lanes dominate the flow block, so those that meet no other pass through unchanged.
+        // The routes of the waiting lanes dominate the flow block, so those that meet no other can pass unchanged.
         let parted_at = waiting.iter().chain(&fronts).find_map(|front| front.parted_at);
-        let is_reunion = waiting.is_some();
-        let mut stops = waiting.map(|front| front.stops).filter(|stops| stops.len() > 1).unwrap_or_default();
+        let mut stops = waiting.map(|front| front.stops).filter(|stops| stops.len() > FEW_STOPS).unwrap_or_default();
         inputs.sort_by_key(|&(step, _)| std::cmp::Reverse(step));
         for group in inputs.chunk_by(|one, other| one.0 == other.0) {
             let (step, first_input) = (group[0].0, self.plan.merge_inputs.len());
@@ -326,13 +331,12 @@ impl<'a> Planner<'a> {
                 }
                 Err(index) => stops.insert(index, (step, merged)),
             }
-            if let [_, .., last] = self.plan.merge_inputs[first_input..]
-                && is_reunion
-                && last.predecessor == fronts.len()
-            {
+            let inputs = first_input..self.plan.merge_inputs.len();
+            let has_waited = self.plan.merge_inputs[inputs.end - 1].predecessor == fronts.len();
+            if has_waited && inputs.len() > 1 {
                 self.parted_at[step] = parted_at.into();
             }
-            self.plan.merges.push(Merge { flow, step, inputs: first_input..self.plan.merge_inputs.len() });
+            self.plan.merges.push(Merge { flow, step, only_waited: has_waited && inputs.len() == 1, inputs });
         }
         Front { from: Place::Flow(flow), side: Side::Only, stops, parted_at }
     }

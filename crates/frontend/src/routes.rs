@@ -1,17 +1,23 @@
 //! Carries what an old edge knew along the route that replaces it: that it was taken, and the values for its PHIs.
 //!
-//! Each becomes a PHI in the flow blocks where routes to one stop meet, unless only one value can arrive there.
+//! Each becomes a PHI in the flow blocks where routes to one stop meet, unless only one value can arrive there. A lane
+//! is bound for one stop only, so divergent values for different stops share a PHI where their inputs agree. That keeps
+//! a variable in one register whether its lane repeats a loop or leaves it.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use gcnc_graph::{DominatorTree, Groups};
 use gcnc_ir::{BinaryOp, Block, Body, Op, Type, Value};
+use rustc_hash::FxHashMap;
 
 use crate::cleanup::{Incoming, only_value, set_incoming};
 use crate::order::{Order, Stop};
 use crate::plan::{Arrival, Flow, MergeId, MergeInput, Place, Plan, Route};
 use crate::structurize::Places;
 use crate::{Cause, Uniformity};
+
+/// How many PHIs to compare in search of one to share.
+const MOST_CANDIDATES: usize = 4;
 
 pub(crate) struct Router<'a> {
     body: &'a mut Body,
@@ -27,6 +33,8 @@ pub(crate) struct Router<'a> {
     edge_values: SecondaryMap<Block, PackedOption<Value>>,
     /// The inverse of each block's old branch condition.
     inverses: SecondaryMap<Block, PackedOption<Value>>,
+    /// For a flow block, a predecessor and a value, a PHI that takes that value from there or would like to.
+    carriers: FxHashMap<(Block, Block, Value), Value>,
 }
 
 impl<'a> Router<'a> {
@@ -38,8 +46,8 @@ impl<'a> Router<'a> {
         dominators: &'a DominatorTree<Block>,
         uniformity: &'a mut Uniformity,
     ) -> Self {
-        let (merged, edge_values, inverses) = Default::default();
-        Self { body, order, plan, places, dominators, uniformity, merged, edge_values, inverses }
+        let (merged, edge_values, inverses, carriers) = Default::default();
+        Self { body, order, plan, places, dominators, uniformity, merged, edge_values, inverses, carriers }
     }
 
     pub fn run(mut self) {
@@ -82,7 +90,9 @@ impl<'a> Router<'a> {
             if self.places.block(Place::Flow(flow)) == block {
                 return set_incoming(self.body, phi, &inputs);
             }
-            self.merged[merge] = self.phi(flow, ty, &inputs, is_divergent).into();
+            let is_in_vgprs = is_divergent && ty.element() != Type::I1;
+            let merged = if is_in_vgprs { self.carrier(flow, phi, &inputs) } else { self.phi(flow, ty, &inputs, is_divergent) };
+            self.merged[merge] = merged.into();
         }
         for arrival in arrivals {
             let value = self.value(arrival.route);
@@ -120,6 +130,12 @@ impl<'a> Router<'a> {
         let sense_of = |step| !matches!(order.stops[step], Stop::Repeat(_));
         for (id, merge) in plan.merges.iter().filter(|&(id, _)| is_needed[id]) {
             let sense = sense_of(merge.step);
+            let first = plan.merge_inputs[merge.inputs.start];
+            // The lanes that did not wait were bound for another stop, so the condition is right for them too.
+            if merge.only_waited && !first.is_certain {
+                self.merged[id] = self.condition(first.route, sense).into();
+                continue;
+            }
             let (bound, unbound) = (self.body.bool(sense), self.body.bool(!sense));
             let inputs =
                 self.gather(
@@ -183,6 +199,36 @@ impl<'a> Router<'a> {
     fn predecessors(&self, flow: Flow) -> impl Iterator<Item = Block> {
         let places = &self.plan.flow_predecessors[self.plan.flows[flow].predecessors.clone()];
         places.iter().map(|&place| self.places.block(place))
+    }
+
+    /// A PHI in `flow` that carries `incoming` towards the divergent PHI `goal`.
+    ///
+    /// Its undefined inputs stay, even where one value could stand for all: they say in which lanes the register is free.
+    fn carrier(&mut self, flow: Flow, goal: Value, incoming: &[(Block, Value)]) -> Value {
+        let (block, body) = (self.places.block(Place::Flow(flow)), &mut *self.body);
+        if incoming.iter().all(|&(_, value)| value == incoming[0].1) {
+            return incoming[0].1;
+        }
+        let agrees = |&phi: &Value| {
+            let mut pairs = body.operands(phi).iter().zip(incoming);
+            pairs.all(|(&old, &(_, new))| old == new || body.is_undefined(old) || body.is_undefined(new))
+        };
+        let related = incoming.iter().filter_map(|&(from, value)| self.carriers.get(&(block, from, value)).copied());
+        let shared = related.take(MOST_CANDIDATES).find(agrees);
+        let ty = body.ty(goal);
+        let phi = shared.unwrap_or_else(|| body.before_terminator(block).phi(ty, incoming));
+        self.uniformity.set(phi, Some(Cause::Join(block)));
+        for (index, &(from, value)) in incoming.iter().enumerate() {
+            if !body.is_undefined(value) {
+                body.operands_mut(phi)[index] = value;
+            }
+            // Lanes that will not come back to a loop's header may take its old value with them.
+            let wanted = if body.is_undefined(value) { goal } else { value };
+            if !body.is_constant(wanted) {
+                self.carriers.entry((block, from, wanted)).or_insert(phi);
+            }
+        }
+        phi
     }
 
     fn phi(&mut self, flow: Flow, ty: Type, incoming: &[(Block, Value)], is_divergent: bool) -> Value {

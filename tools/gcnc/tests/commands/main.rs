@@ -2,4 +2,6 @@
 
 mod command_line;
 mod golden;
+mod report;
 mod simulator;
+mod stages;
