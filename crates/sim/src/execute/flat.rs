@@ -1,13 +1,13 @@
 //! The addresses of FLAT, GLOBAL and SCRATCH instructions.
 
 use gcnc_launch::address::{PRIVATE_APERTURE, SHARED_APERTURE};
-use gcnc_target::{Features, Format, MachineInst, Operand, Reg, Role};
+use gcnc_target::{Features, Format, MachineInst, Operand, Reg, Role, ValueType};
 
 use super::Executor;
 use super::transfer::{Data, Transfer};
 use crate::fault::{Cause, Checked};
 use crate::memory::Place;
-use crate::registers::lanes_of;
+use crate::registers::{MAX_LANES, lanes_of};
 
 impl Executor<'_, '_> {
     pub(super) fn flat(&mut self, inst: &MachineInst, transfer: Transfer) -> Checked {
@@ -15,8 +15,10 @@ impl Executor<'_, '_> {
         let (address, base) = (inst.operand(Role::Address), self.registers.uniform(inst.operand(Role::Base)));
         let offset = inst.modifiers.offset;
         let alignment = if self.target.unaligned_access { 1 } else { transfer.dword_alignment() };
+        let mut vectors = [0; MAX_LANES];
+        self.gather(address, ValueType::B64, &mut vectors);
         for lane in lanes_of(self.registers.exec()) {
-            let vector = self.registers.double_word(address, 0, lane);
+            let vector = vectors[lane];
             let place = match format {
                 Format::Flat => self.generic_place(vector, offset, transfer.bytes, lane),
                 Format::Scratch => self.scratch_place(inst, vector as u32, base as u32, lane),

@@ -4,14 +4,14 @@
 //! all of A and B, and the groups take turns at the rows of D. On gfx12 the groups share out the inner dimension, and
 //! each has a run of rows. The order of the sum is not documented: this adds in double precision and rounds once.
 
-use gcnc_target::{MachineInst, Operand, Role, ValueType};
+use gcnc_target::{MachineInst, Modifiers, Operand, Role, ValueType};
 
 use super::packed::fit;
 use super::vector::Placement;
 use super::{Executor, unsupported};
 use crate::fault::{Cause, Checked};
 use crate::float::{Float, Format};
-use crate::operations::{dot, format_of, signed};
+use crate::operations::{format_of, signed};
 use crate::registers::{MAX_LANES, has_bit};
 
 const SIDE: usize = 16;
@@ -46,6 +46,7 @@ impl Executor<'_, '_> {
             (true, false) => (element / 2, Some(element % 2 == 1)),
         };
 
+        let factors = [0, 1].map(|source| self.factors(inst, &layout, source));
         let mut results = [[0; MAX_LANES]; 8];
         for (element, values) in results.iter_mut().enumerate().take(elements) {
             let (dword, half) = slot(element);
@@ -61,7 +62,8 @@ impl Executor<'_, '_> {
                     Operand::Const(constant) => constant as u32,
                     operand => self.registers.word(operand, dword, lane) >> if half == Some(true) { 16 } else { 0 },
                 };
-                *value = self.element(inst, &layout, row, lane, if is_narrow { addend & 0xffff } else { addend });
+                let addend = if is_narrow { addend & 0xffff } else { addend };
+                *value = layout.accumulate(layout.product(&factors, row, lane), addend, inst.modifiers);
             }
         }
         for (element, values) in results.iter().enumerate().take(elements) {
@@ -72,28 +74,45 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
-    /// The element of D in `row` and in the column of `lane`.
-    fn element(&self, inst: &MachineInst, layout: &Layout, row: usize, lane: usize, addend: u32) -> u64 {
-        let modifiers = inst.modifiers;
-        let first_group = if layout.replicated { lane / SIDE } else { 0 };
-        let words = (first_group..first_group + layout.groups).flat_map(|group| {
-            let word =
-                move |source: usize, dword, index| self.registers.word(inst.uses[source], dword, group * SIDE + index);
-            (0..layout.dwords).map(move |dword| (word(0, dword, row), word(1, dword, lane % SIDE)))
-        });
-        let (Some(factor), Some(result)) = (layout.factor, layout.result) else {
-            let products = words
-                .map(|(a, b)| dot((a, has_bit(modifiers.neg, 0)), (b, has_bit(modifiers.neg, 1)), layout.factor_bits));
-            return fit(products.sum::<i64>() + signed(addend, 32), modifiers, 32, true);
+    /// The elements of A or B that each lane holds, one lane after another. A double is exact for all their types.
+    fn factors(&self, inst: &MachineInst, layout: &Layout, source: usize) -> Vec<f64> {
+        let (bits, modifiers) = (layout.factor_bits, inst.modifiers);
+        let mut elements = Vec::new();
+        for (lane, dword) in
+            (0..self.registers.lanes()).flat_map(|lane| (0..layout.dwords).map(move |dword| (lane, dword)))
+        {
+            let word = self.registers.word(inst.uses[source], dword, lane);
+            elements.extend((0..32).step_by(bits as usize).map(|shift| {
+                let raw = u64::from(word) >> shift & ((1 << bits) - 1);
+                let negate = if shift == 0 { modifiers.neg } else { modifiers.neg_hi() };
+                match layout.factor {
+                    Some(format) => format.value(raw ^ format.sign(has_bit(negate, source))),
+                    // For integers, `neg` says which are signed.
+                    None if has_bit(modifiers.neg, source) => signed(raw, bits) as f64,
+                    None => raw as f64,
+                }
+            }));
+        }
+        elements
+    }
+}
+
+impl Layout {
+    /// The product of `row` of A and the column of B that `lane` has.
+    fn product(&self, [a, b]: &[Vec<f64>; 2], row: usize, lane: usize) -> f64 {
+        let count = self.dwords * 32 / self.factor_bits as usize;
+        let first_group = if self.replicated { lane / SIDE } else { 0 };
+        let part = |group: usize| {
+            let (a, b) = (&a[(group * SIDE + row) * count..], &b[(group * SIDE + lane % SIDE) * count..]);
+            a[..count].iter().zip(b).map(|(a, b)| a * b).sum::<f64>()
         };
-        let product = |a: u32, b: u32, negate: u8| {
-            let sign = if has_bit(negate ^ negate >> 1, 0) { -1.0 } else { 1.0 };
-            sign * factor.value((a & 0xffff).into()) * factor.value((b & 0xffff).into())
-        };
-        let addend =
-            u64::from(addend) & !result.sign(has_bit(modifiers.neg_hi(), 2)) ^ result.sign(has_bit(modifiers.neg, 2));
-        let products = words.map(|(a, b)| product(a, b, modifiers.neg) + product(a >> 16, b >> 16, modifiers.neg_hi()));
-        Float::standard(result).encode(products.sum::<f64>() + result.value(addend))
+        (first_group..first_group + self.groups).map(part).sum()
+    }
+
+    fn accumulate(&self, product: f64, addend: u32, modifiers: Modifiers) -> u64 {
+        let Some(format) = self.result else { return fit(product as i64 + signed(addend, 32), modifiers, 32, true) };
+        let [cleared, flipped] = [modifiers.neg_hi(), modifiers.neg].map(|flags| format.sign(has_bit(flags, 2)));
+        Float::standard(format).encode(product + format.value(u64::from(addend) & !cleared ^ flipped))
     }
 }
 

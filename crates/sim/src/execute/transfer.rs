@@ -119,15 +119,17 @@ impl Executor<'_, '_> {
             (Kind::Store, None) => return Ok(()),
             (_, None) => {}
         }
+        let Some(result) = data.result.reg() else { return Ok(()) };
         for (index, &chunk) in bytes.as_chunks().0.iter().enumerate().take(len.div_ceil(4)) {
+            let target = &mut self.registers.vector_mut(result.first.offset((data.result_start + index) as u16))[lane];
             let mut word = u32::from_le_bytes(chunk);
             if transfer.signed {
                 word = signed(word, 8 * len as u32) as u32;
             }
             if let Some(shift) = transfer.half.map(|half| half as u32) {
-                word = self.registers.word(data.result, 0, lane) & !(0xffff << shift) | (word & 0xffff) << shift;
+                word = *target & !(0xffff << shift) | (word & 0xffff) << shift;
             }
-            self.registers.set_word(data.result, data.result_start + index, lane, word);
+            *target = word;
         }
         Ok(())
     }

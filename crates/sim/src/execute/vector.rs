@@ -9,7 +9,7 @@ use super::Executor;
 use super::cross_lane::Shuffle;
 use crate::float::{self, Float, Mode};
 use crate::garbage;
-use crate::operations::{self, Operation, format_of, saturate, signed};
+use crate::operations::{self, HostOperation, Operation, format_of, saturate, signed};
 use crate::registers::{MAX_LANES, has_bit, lanes_of};
 
 /// A value for each lane.
@@ -18,6 +18,7 @@ pub type Values = [u64; MAX_LANES];
 #[derive(Clone, Copy)]
 pub struct Lanewise {
     operation: Operation,
+    host: Option<HostOperation>,
     format: float::Format,
     /// It runs once, on scalar registers, whatever EXEC is.
     scalar: bool,
@@ -43,6 +44,7 @@ impl Lanewise {
         let orders = matches!(opcode, VMinF32 | VMaxF32 | VMinF64 | VMaxF64 | VMin3F32 | VMax3F32 | VMed3F32);
         Some(Self {
             operation: Operation::of(opcode)?,
+            host: operations::on_host(opcode),
             format: operations::working_format(opcode),
             scalar: info.uses.iter().all(|operand| !operand.class.allows_vgpr()),
             keeps_denormals: orders && !target.has(Features::MIN_MAX_DENORM_MODES),
@@ -52,18 +54,21 @@ impl Lanewise {
 
 impl Executor<'_, '_> {
     pub(super) fn lanewise(&mut self, inst: &MachineInst, lanewise: &Lanewise) {
-        let results = self.compute(inst, lanewise);
+        let mut results = Results::EMPTY;
+        self.compute(inst, lanewise, &mut results);
         self.commit(inst, &results);
     }
 
     /// Both halves read before either writes.
     pub(super) fn dual(&mut self, first: (&MachineInst, &Lanewise), second: (&MachineInst, &Lanewise)) {
-        let results = [self.compute(first.0, first.1), self.compute(second.0, second.1)];
+        let mut results = [Results::EMPTY; 2];
+        self.compute(first.0, first.1, &mut results[0]);
+        self.compute(second.0, second.1, &mut results[1]);
         self.commit(first.0, &results[0]);
         self.commit(second.0, &results[1]);
     }
 
-    fn compute(&self, inst: &MachineInst, lanewise: &Lanewise) -> Results {
+    fn compute(&self, inst: &MachineInst, lanewise: &Lanewise, results: &mut Results) {
         let info = inst.opcode.info();
         let mut sources = [[0; MAX_LANES]; 3];
         let mut lanes = if lanewise.scalar { 1 } else { self.registers.exec() };
@@ -81,9 +86,9 @@ impl Executor<'_, '_> {
         if lanewise.keeps_denormals {
             float = float.flushing(false);
         }
-        let mut results = Results { values: [0; MAX_LANES], mask: 0, lanes };
+        results.lanes = lanes;
         self.apply_errata(inst.opcode, float, &mut sources[0]);
-        self.operate(inst, lanewise.operation, float, &sources, &mut results);
+        self.operate(inst, lanewise, float, &sources, results);
         if inst.opcode == Opcode::VDivScaleF64 && self.target.has(Features::DIV_SCALE_FLAG_BUG) {
             results.mask = u64::from(garbage::word(0, 0)) & lanes;
         }
@@ -92,7 +97,6 @@ impl Executor<'_, '_> {
         {
             modify_result(inst.modifiers, mode, format, &mut results.values[..count]);
         }
-        results
     }
 
     pub(super) fn gather(&self, operand: Operand, ty: ValueType, values: &mut Values) {
@@ -126,7 +130,7 @@ impl Executor<'_, '_> {
     fn operate(
         &self,
         inst: &MachineInst,
-        operation: Operation,
+        &Lanewise { operation, host, .. }: &Lanewise,
         float: Float,
         [a, b, c]: &[Values; 3],
         results: &mut Results,
@@ -151,6 +155,20 @@ impl Executor<'_, '_> {
             }),
             Operation::LanesBelow { first_lane } => results
                 .fill(|lane| (u64::from((a[lane] << first_lane & ((1 << lane) - 1)).count_ones()) + b[lane], false)),
+            Operation::Float(function) if let Some(host) = host.filter(|_| float.is_host_default()) => {
+                results.fill(|lane| {
+                    let [x, y, z] = [a[lane], b[lane], c[lane]].map(|bits| f32::from_bits(bits as u32));
+                    let result = host(x, y, z);
+                    (
+                        if result.is_nan() {
+                            function(float, a[lane], b[lane], c[lane])
+                        } else {
+                            result.to_bits().into()
+                        },
+                        false,
+                    )
+                })
+            }
             Operation::Float(function) => results.fill(|lane| (function(float, a[lane], b[lane], c[lane]), false)),
             Operation::Convert => {
                 let to = self.registers.mode().float(format_of(result_type).unwrap_or(float.format));
@@ -191,8 +209,15 @@ impl Executor<'_, '_> {
         // Without 16-bit instructions, a conversion to half precision writes the whole register.
         let preserves = preserves && self.target.has(Features::INSTS_16_BIT);
         let field = u32::MAX >> (32 - bits) << shift;
+        let is_plain = bits == 32 && lanes == self.registers.all_lanes();
         let row = self.registers.vector_mut(range.first);
-        for lane in lanes_of(lanes) {
+        if is_plain {
+            row.iter_mut()
+                .zip(values)
+                .take(lanes.count_ones() as usize)
+                .for_each(|(word, &value)| *word = value as u32);
+        }
+        for lane in lanes_of(if is_plain { 0 } else { lanes }) {
             let value = values[lane] as u32;
             row[lane] = match (preserves, sign_extends) {
                 (true, _) => row[lane] & !field | value << shift & field,
@@ -208,13 +233,17 @@ impl Executor<'_, '_> {
 }
 
 impl Results {
+    const EMPTY: Self = Self { values: [0; MAX_LANES], mask: 0, lanes: 0 };
+
     #[inline]
     fn fill(&mut self, compute: impl Fn(usize) -> (u64, bool)) {
+        let mut mask = 0;
         for lane in lanes_of(self.lanes) {
             let (value, flag) = compute(lane);
             self.values[lane] = value;
-            self.mask |= u64::from(flag) << lane;
+            mask |= u64::from(flag) << lane;
         }
+        self.mask = mask;
     }
 }
 

@@ -51,6 +51,10 @@ impl Float {
         Self { format, rounding: Rounding::Nearest, flush_inputs: false, flush_results: false, ieee: true }
     }
 
+    pub fn is_host_default(self) -> bool {
+        self.rounding == Rounding::Nearest && !self.flush_inputs && !self.flush_results
+    }
+
     pub fn flushing(self, flush: bool) -> Self {
         Self { flush_inputs: flush, flush_results: flush, ..self }
     }

@@ -23,6 +23,19 @@ pub fn of(opcode: Opcode) -> Option<Operation> {
     })
 }
 
+pub type HostOperation = fn(f32, f32, f32) -> f32;
+
+/// A shortcut for the commonest operations, right in the default mode unless the result is a NaN.
+pub fn on_host(opcode: Opcode) -> Option<HostOperation> {
+    Some(match opcode {
+        VAddF32 => |a, b, _| a + b,
+        VSubF32 => |a, b, _| a - b,
+        VMulF32 => |a, b, _| a * b,
+        VFmaF32 | VFmacF32 | VFmaakF32 | VFmamkF32 => f32::mul_add,
+        _ => return None,
+    })
+}
+
 fn arithmetic(opcode: Opcode) -> Option<Function> {
     Some(match opcode {
         VAddF16 | VAddF32 | VAddF64 | SAddF16 | SAddF32 => |f, a, b, _| f.add(a, b),

@@ -10,6 +10,7 @@ use std::cmp::Ordering;
 use gcnc_target::{Compare, CompareType, Opcode, ValueType};
 
 pub use atomic::Atomic;
+pub use float::{HostOperation, on_host};
 pub use integer::{count_leading_signs, dot, first_one, first_one_from_top};
 
 use crate::float::{Float, Format};
