@@ -3,7 +3,7 @@
 use gcnc_interp::{Error, ErrorKind, Run, Verdict};
 use gcnc_ir::{AddrSpace, CallingConv, Program};
 use gcnc_launch::signature::Signature;
-use gcnc_launch::{Launch, Outcome};
+use gcnc_launch::{Arg, Launch, Outcome};
 use gcnc_sim::Cause;
 
 use crate::{Recipe, arguments};
@@ -51,6 +51,9 @@ impl Case {
             return Err(refuse(ErrorKind::Unsupported, what));
         }
         let mut launch = arguments::launch(&module.types, function, body, &recipe, wave_size);
+        if function.calling_conv.is_shader() && launch.args.iter().any(|arg| matches!(arg, Arg::Local(_))) {
+            return Err(refuse(ErrorKind::Unsupported, "a shader that takes a pointer to LDS"));
+        }
         if module.globals.values().any(|global| global.addr_space == AddrSpace::LOCAL && !global.is_defined()) {
             launch.dynamic_lds = DYNAMIC_LDS_BYTES;
         }

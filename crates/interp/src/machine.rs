@@ -108,13 +108,18 @@ impl<'a> Machine<'a> {
         }
         segment.data.resize(segment.data.len().next_multiple_of(8), 0);
         self.implicit_arguments = address::KERNARG + segment.data.len() as u64;
-        segment.data.extend(dispatch::hidden_arguments(launch));
+        let hidden = Bytes::exact(dispatch::hidden_arguments(launch).into());
 
         let mut packet = Bytes::exact(dispatch::packet(launch, 0, 0).into());
         // The segment sizes and the address of the code.
         packet.write(24, 16, Cell::new(0, 128, Doubt::Layout));
         let queue = Bytes::exact(dispatch::queue().into());
-        let runtime = [(address::DISPATCH_PACKET, packet), (address::QUEUE, queue), (address::KERNARG, segment)];
+        let runtime = [
+            (address::DISPATCH_PACKET, packet),
+            (address::QUEUE, queue),
+            (address::KERNARG, segment),
+            (self.implicit_arguments, hidden),
+        ];
         let objects = &mut self.memory.launch.objects;
         objects.extend(runtime.map(|(start, bytes)| Object { start, bytes, is_constant: true }));
         for (index, buffer) in launch.buffers.iter().enumerate() {

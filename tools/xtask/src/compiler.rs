@@ -75,6 +75,10 @@ impl Compiler {
         &self.program
     }
 
+    pub fn path(&self) -> &Path {
+        &self.program
+    }
+
     pub fn is_llc(&self) -> bool {
         self.cache.is_some()
     }
@@ -109,7 +113,7 @@ impl Compiler {
         command.args(["input.ll", "-o", "output.o"]).current_dir(folder.path());
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1").stdout(Stdio::null()).stderr(fs::File::create(file("errors"))?);
         let (mut child, start) = (command.spawn()?, Instant::now());
-        let patience = if self.is_llc() { 300 } else { 20 } + source.len() as u64 / 20_000;
+        let patience = if self.is_llc() { 60 } else { 20 } + source.len() as u64 / 20_000;
         let status = loop {
             if let Some(status) = child.try_wait()? {
                 break status;

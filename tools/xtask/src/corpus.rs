@@ -1,4 +1,4 @@
-//! The public inputs: the conformance folders and libclc.
+//! Modules that other compilers wrote: the conformance folders, libclc, and clang's output for our own sources.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -52,4 +52,34 @@ pub fn libclc() -> Result<Input> {
         std::fs::rename(partial, &path)?;
     }
     Ok(Input { name: "libclc".into(), ..Input::file(&path) })
+}
+
+/// What clang makes of the sources in `tests/clang`: unoptimised, optimised, and with debug information.
+pub fn clang(cpu: &str) -> Result<Vec<Input>> {
+    environment::require_tools(&["clang-22"])?;
+    let entries = std::fs::read_dir(environment::root()?.join("tests/clang"))?;
+    let mut sources = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    sources.sort();
+    let mut inputs = Vec::new();
+    for source in sources {
+        let language = match source.extension().and_then(|extension| extension.to_str()) {
+            Some("cl") => format!("-cl-std=CL2.0 --target={HSA} -mcpu={cpu}"),
+            Some("hip") => {
+                format!("-x hip --offload-device-only --no-gpu-bundle-output -nogpuinc --offload-arch={cpu}")
+            }
+            _ => continue,
+        };
+        for flags in ["-O0", "-O2", "-O3 -g -ffast-math"] {
+            let name =
+                format!("{}{}.{cpu}.ll", source.file_name().unwrap_or_default().display(), flags.replace(' ', ""));
+            let path = environment::cache()?.join(&name);
+            if !path.exists() || path.metadata()?.modified()? < source.metadata()?.modified()? {
+                let mut clang = Command::new("clang-22");
+                clang.args(language.split(' ')).args(flags.split(' ')).args(["-nogpulib", "-S", "-emit-llvm", "-o"]);
+                ensure!(clang.arg(&path).arg(&source).status()?.success(), "clang-22 failed on {}", source.display());
+            }
+            inputs.push(Input { name, ..Input::file(&path) });
+        }
+    }
+    Ok(inputs)
 }

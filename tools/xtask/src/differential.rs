@@ -15,7 +15,7 @@ use crate::parallel::Threads;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// producers, llvm-codegen, libclc, or files of kernels
+    /// producers, llvm-codegen, libclc, clang (the sources in tests/clang), or files of kernels
     #[arg(required = true)]
     inputs: Vec<String>,
     /// The processor and wave size; among producers, selects the modules made for it [default: their own, or gfx1010]
@@ -102,6 +102,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         let (inputs, scale) = match name.as_str() {
             "producers" => (corpus::folder(name)?, Scale::Real),
             "llvm-codegen" => (corpus::folder(name)?, Scale::Test),
+            "clang" => (corpus::clang(arguments.target.as_ref().map_or("gfx1010", |target| &target.cpu))?, Scale::Real),
             "libclc" => (vec![corpus::libclc()?], Scale::Test),
             path => (vec![Input::file(Path::new(path))], Scale::Real),
         };
@@ -210,7 +211,12 @@ fn summarise(findings: &[Finding], arguments: &Arguments) -> Result<()> {
     for (class, count) in &classes {
         println!("{count:6} {}", class.description());
         if *class == Class::NotRun {
-            reasons.iter().for_each(|(reason, count)| println!("{count:12} {reason}"));
+            let (common, rare) =
+                reasons.split_at(reasons.partition_point(|&(_, count)| count > 3 || reasons.len() < 20));
+            common.iter().for_each(|(reason, count)| println!("{count:12} {reason}"));
+            if !rare.is_empty() {
+                println!("{:12} for rarer reasons; -v lists them", rare.iter().map(|(_, count)| count).sum::<usize>());
+            }
         }
     }
     let count = |class| classes.get(&class).copied().unwrap_or(0);

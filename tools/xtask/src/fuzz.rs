@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
-use gcnc_fuzz::{Case, Features, Judgement, Program, Target, generate, shrink};
+use gcnc_fuzz::{Case, Features, Judgement, Program, Recipe, Target, generate, shrink};
 use gcnc_parser::Names;
 
 use crate::compiler::{Choice, Compiler, HSA, Job};
@@ -44,6 +45,9 @@ pub struct Arguments {
     /// Tests llc-22, and so the interpreter and the simulator, in place of gcnc
     #[arg(long)]
     llc: bool,
+    /// Rewrites each kernel with these passes of opt-22 first, such as 'default<O2>' or reg2mem
+    #[arg(long, value_name = "PASSES")]
+    through: Option<String>,
     /// Counts an inconclusive comparison as a failure
     #[arg(long)]
     strict: bool,
@@ -96,6 +100,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let compiler = if arguments.llc { Compiler::llc()? } else { arguments.gcnc.compiler()? };
     let out = arguments.out.clone().map_or_else(|| environment::root().map(|root| root.join("target/fuzz")), Ok)?;
     fs::create_dir_all(&out)?;
+    if let Some(passes) = &arguments.through {
+        rewrite("", passes)?;
+    }
     let seeds: Vec<_> = (arguments.seed..arguments.seed + arguments.count).collect();
     let tallies = Mutex::new(vec![Tally::default(); arguments.targets.len()]);
     let fuzzer = Fuzzer { arguments, compiler, out, tallies, kinds: Mutex::default() };
@@ -122,7 +129,7 @@ impl Fuzzer {
         let mut by_features: BTreeMap<u64, Vec<Sample>> = BTreeMap::new();
         for (index, target) in self.arguments.targets.iter().enumerate() {
             let features = allowed & target.features();
-            let new_samples = || seeds.iter().map(|&seed| Sample::new(generate(seed, features))).collect();
+            let new_samples = || seeds.iter().map(|&seed| self.sample(generate(seed, features))).collect();
             let samples = by_features.entry(features.bits()).or_insert_with(new_samples);
             let turn = seeds[0] as usize / BATCH + index;
             for is_shader in [false, true] {
@@ -132,6 +139,14 @@ impl Fuzzer {
             }
         }
         Ok(())
+    }
+
+    fn sample(&self, program: Program) -> Sample {
+        let mut text = program.to_string();
+        if let Some(rewritten) = self.arguments.through.as_ref().and_then(|passes| rewrite(&text, passes).ok()) {
+            text = format!("{}{}\n{rewritten}", Recipe::PREFIX, program.recipe);
+        }
+        Sample { program, text, cases: BTreeMap::new() }
     }
 
     fn job(&self, target: &Target, is_shader: bool, turn: usize) -> Job {
@@ -145,9 +160,11 @@ impl Fuzzer {
             return Ok(());
         }
         let module: String = samples.iter().map(|sample| sample.text.as_str()).collect();
-        let together = self.compiler.load(module.as_bytes(), job);
+        // Whole modules from opt cannot be joined.
+        let together =
+            self.arguments.through.is_none().then(|| self.compiler.load(module.as_bytes(), job).ok()).flatten();
         for sample in samples.iter_mut() {
-            let result = self.check(sample, job, together.as_ref().ok());
+            let result = self.check(sample, job, together.as_ref());
             let tally = |change: fn(&mut Tally) -> &mut u64| *change(&mut self.tallies.lock().unwrap()[target]) += 1;
             match result {
                 Ok(Judgement::Agrees) => tally(|tally| &mut tally.agreed),
@@ -208,7 +225,7 @@ impl Fuzzer {
             failure.message += &format!("\nin k{seed}, and only beside the other kernels");
             text = module.into();
         } else if !self.arguments.no_shrink {
-            let fails_alike = |candidate: &Program| match self.check(&mut Sample::new(candidate.clone()), job, None) {
+            let fails_alike = |candidate: &Program| match self.check(&mut self.sample(candidate.clone()), job, None) {
                 Err(new) if new.kind == failure.kind => {
                     failure.message = new.message;
                     true
@@ -225,10 +242,13 @@ impl Fuzzer {
     }
 }
 
-impl Sample {
-    fn new(program: Program) -> Self {
-        Self { text: program.to_string(), program, cases: BTreeMap::new() }
-    }
+fn rewrite(text: &str, passes: &str) -> Result<String> {
+    let input = tempfile::NamedTempFile::new()?;
+    fs::write(&input, text)?;
+    let mut opt = Command::new("opt-22");
+    let output = opt.args(["-S", "-mtriple", HSA, "-passes", passes]).arg(input.path()).output()?;
+    ensure!(output.status.success(), "opt-22 failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 fn interpret(program: &Program, text: &str, wave_size: u32) -> Result<Case, String> {

@@ -18,6 +18,7 @@ mod findings;
 mod fuzz;
 mod parallel;
 mod replay;
+mod transcript;
 
 use clap::Parser;
 
@@ -49,6 +50,8 @@ enum Task {
     Mutate(mutate::Arguments),
     /// Runs a saved failure again
     Replay(replay::Arguments),
+    /// Runs the commands that a page of the documentation shows, and checks what they print
+    Transcript(transcript::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -65,5 +68,6 @@ fn main() -> anyhow::Result<()> {
         Task::Dist(arguments) => dist::run(arguments),
         Task::Mutate(arguments) => mutate::run(arguments),
         Task::Replay(arguments) => replay::run(arguments),
+        Task::Transcript(arguments) => transcript::run(arguments),
     }
 }

@@ -1,9 +1,9 @@
 //! Atomic operations whose results do not depend on the order of work-items.
 
-use super::Generator;
 use super::memory::global_pointer;
+use super::{Convergence, Generator};
 use crate::Features;
-use crate::types::{FLAT, I1, I8, I16, I32, I64, Type};
+use crate::types::{FLAT, I1, I8, I16, I32, I64, Type, Value};
 
 const COMMUTING: [&str; 9] = ["add", "sub", "and", "or", "xor", "min", "max", "umin", "umax"];
 const ORDERED: [&str; 6] = ["xchg", "nand", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"];
@@ -25,18 +25,22 @@ impl Generator {
         self.weighted(&[(6, I32), (self.weight(Features::I64, 3), I64), (narrow, I16), (narrow, I8)])
     }
 
-    /// All work-items update one place, by one operation, and ignore what it held.
+    /// All work-items update one place, by one operation, and compute nothing from what it held.
     fn shared_atomic(&mut self) {
         let (ty, operation) = (self.atomic_type(), self.pick(&COMMUTING));
         let base = self.offset(&global_pointer("%shared"), self.next_shared_slot);
         self.next_shared_slot += 16;
-        let index = self.index(2);
+        let index = if self.chance(50) { Value::int(&I32, 0) } else { self.index(2) };
         let mut address = self.element(&ty, &base, &index);
         if self.has(Features::FLAT) && self.chance(20) {
             address = self.cast("addrspacecast", &address, &Type::Pointer(FLAT));
         }
         let (value, scope) = (self.operand(&ty), self.pick(&SCOPES[..2]));
-        self.define(&ty, format!("atomicrmw {operation} {address:#}, {value:#} {scope}monotonic"));
+        let old = self.define(&ty, format!("atomicrmw {operation} {address:#}, {value:#} {scope}monotonic"));
+        // The interpreter knows that this depends on the order, and guesses the order that the simulator keeps.
+        if self.body.convergence == Convergence::Group && self.group_items <= 32 && self.chance(50) {
+            self.store_result(&old);
+        }
     }
 
     /// Any operation at all, on memory that no other work-item uses.

@@ -12,6 +12,7 @@ impl Generator {
         self.one_of(&[
             (8, Features::BRANCHES, Self::conditional),
             (6, Features::LOOPS, Self::counted_loop),
+            (4, Features::LOOPS.union(Features::MEMORY), Self::sweep),
             (3, Features::SWITCHES, Self::switch),
             (10 * may_jump, Features::JUMPS, Self::jump),
             (2, Features::JUMPS, |this| this.tangle(false)),
@@ -23,7 +24,7 @@ impl Generator {
     }
 
     /// A few statements, some of which change variables of the code around them.
-    fn region(&mut self) {
+    pub(super) fn region(&mut self) {
         let outer = self.body.pool.len();
         self.scope(|this| {
             for _ in 0..this.rng.u32(..5).min(this.body.budget) {
@@ -39,7 +40,7 @@ impl Generator {
     }
 
     /// Writes a construct that lanes enter and leave together, but inside which only `convergence` is known.
-    fn within(&mut self, convergence: Convergence, targets: &[Label], write: impl FnOnce(&mut Self)) {
+    pub(super) fn within(&mut self, convergence: Convergence, targets: &[Label], write: impl FnOnce(&mut Self)) {
         let outer = (self.body.convergence, self.body.targets.len());
         self.body.convergence = convergence.min(outer.0);
         if convergence == Convergence::Unknown {

@@ -17,6 +17,7 @@ mod memory;
 mod pixel;
 mod pool;
 mod random;
+mod sweeps;
 mod vector;
 
 use fastrand::Rng;

@@ -103,6 +103,8 @@ pub fn compare(predicate: IntPredicate, flags: Flags, width: u32, a: Cell, b: Ce
     }
     let doubt = match (doubt_of(&[a, b]), predicate) {
         (Doubt::Poison, _) => Doubt::Poison,
+        // An object in LDS or on the stack may lie at address zero.
+        (Doubt::Layout, Eq | Ne) if width == 32 && (a.bits == 0 || b.bits == 0) => Doubt::Uncertain,
         (Doubt::Layout, Eq | Ne) => Doubt::Exact,
         (Doubt::Layout, _) if a.doubt == b.doubt => Doubt::Exact,
         (_, Eq | Ne) if (x ^ y) & !loose != 0 => Doubt::Exact,

@@ -53,6 +53,7 @@ struct State {
     running: Lanes,
     /// The lanes whose stores count: all but the helpers of a pixel shader.
     live: Lanes,
+    has_exported_all: bool,
 }
 
 impl<'a> Wave<'a> {
@@ -77,7 +78,10 @@ impl<'a> Wave<'a> {
         }
         let first_item = (number * items + u64::from(index * size) + 1) as Item;
         let stacks = (0..size).map(|_| Region::new(PRIVATE_APERTURE)).collect();
-        Self { frames: vec![frame], state: State { group, index, first_item, stacks, running, live } }
+        Self {
+            frames: vec![frame],
+            state: State { group, index, first_item, stacks, running, live, has_exported_all: false },
+        }
     }
 
     pub fn run(&mut self, machine: &mut Machine<'a>) -> Result<Pause> {

@@ -1,6 +1,6 @@
 //! Pixel shaders: kills, interpolation, sampling and exports, in the made-up scene of [`gcnc_launch::pixel`].
 
-use gcnc_ir::{FloatType, ImageIntrinsic, ImageOp, Intrinsic};
+use gcnc_ir::{FloatType, ImageIntrinsic, ImageOp, ImageVariant, Intrinsic};
 use gcnc_launch::pixel::{self, Export, NULL_TARGET};
 
 use super::frame::Lanes;
@@ -31,7 +31,7 @@ impl Step<'_, '_> {
             InterpP2 => self.compute(|step, lane| {
                 arithmetic.multiply_add([attribute(step, 2)[1], step.cell(1, lane), step.cell(0, lane)], false)
             }),
-            Export | ExportCompressed => self.export(intrinsic == ExportCompressed),
+            Export | ExportCompressed => self.export(intrinsic == ExportCompressed)?,
             Image(image) => self.sample(image)?,
             _ => return Ok(false),
         }
@@ -52,10 +52,14 @@ impl Step<'_, '_> {
         Ok(())
     }
 
-    fn export(&mut self, is_compressed: bool) {
+    fn export(&mut self, is_compressed: bool) -> Result<()> {
+        let is_last = self.immediate(if is_compressed { 4 } else { 6 }) != 0;
+        if std::mem::replace(&mut self.state.has_exported_all, is_last) {
+            return ErrorKind::Undefined.fail("an export follows the one that said `done`");
+        }
         let (target, enabled) = (self.immediate(0) as u8, self.immediate(1));
         if target == NULL_TARGET {
-            return;
+            return Ok(());
         }
         let is_enabled = |channel: usize| {
             if is_compressed { enabled >> (2 * channel) & 3 != 0 } else { enabled >> channel & 1 != 0 }
@@ -69,6 +73,7 @@ impl Step<'_, '_> {
             self.machine.run.outcome.exports.push(Export { lane: lane as u8, target, channels });
             self.machine.run.exports.push(words);
         }
+        Ok(())
     }
 
     fn sample(&mut self, image: ImageIntrinsic) -> Result<()> {
@@ -76,7 +81,13 @@ impl Step<'_, '_> {
         let (Some(dmask), ImageOp::Sample | ImageOp::Load, 32) = (operands.dmask, image.op, ty.element_bits()) else {
             return ErrorKind::Unsupported.fail(Intrinsic::Image(image).to_string());
         };
-        let (enabled, address) = (self.immediate(dmask), dmask + 1..operands.resource);
+        // A level, bias or offset of zero may be left out, which the made-up texture notices.
+        let level = image.variant.intersects(ImageVariant::MIP | ImageVariant::LOD).then(|| operands.resource - 1);
+        let is_zero = |&index: &usize| self.code.body.is_zero(self.code.body.operand(self.inst, index));
+        let needless: Vec<_> = [level, operands.bias, operands.offset].into_iter().flatten().filter(is_zero).collect();
+        let choice = if needless.is_empty() { Doubt::Exact } else { Doubt::Uncertain };
+        let address = (dmask + 1..operands.resource).filter(|index| !needless.contains(index));
+        let enabled = self.immediate(dmask);
         let words = |cells: &[Cell]| cells.iter().map(|cell| cell.bits as u32).collect::<Vec<_>>();
         for lane in self.lanes {
             let own: Vec<_> = address.clone().map(|index| self.cell(index, lane)).collect();
@@ -86,7 +97,7 @@ impl Step<'_, '_> {
             };
             let quad: Vec<_> =
                 neighbours.flat_map(|other| address.clone().map(move |index| of_neighbour(other, index))).collect();
-            let doubt = doubt_of(&own).join(doubt_of(&quad));
+            let doubt = doubt_of(&own).join(doubt_of(&quad)).join(choice);
             let texel =
                 |channel| Cell::new(pixel::texel(channel, &words(&own), &words(&quad)).to_bits().into(), 32, doubt);
             let mut cells: Vec<_> = (0..4).filter(|channel| enabled >> channel & 1 != 0).map(texel).collect();

@@ -1,6 +1,6 @@
 //! Runs one instruction that neither branches nor calls, in all active lanes.
 
-use gcnc_ir::{AsmId, Intrinsic, NamedRegister, Op, Type, Value};
+use gcnc_ir::{AsmId, CallingConv, Intrinsic, NamedRegister, Op, Type, Value};
 use gcnc_launch::{address, dispatch};
 use smallvec::SmallVec;
 
@@ -91,6 +91,7 @@ impl Step<'_, '_> {
             DispatchPtr => Cell::exact(address::DISPATCH_PACKET),
             DispatchId => Cell::exact(dispatch::DISPATCH_ID),
             QueuePtr => Cell::new(address::QUEUE.into(), 64, Doubt::Layout),
+            KernargSegmentPtr if self.code.function.calling_conv != CallingConv::Kernel => Cell::ZERO,
             KernargSegmentPtr => Cell::new(address::KERNARG.into(), 64, Doubt::Layout),
             ImplicitArgPtr => Cell::new(self.machine.implicit_arguments.into(), 64, Doubt::Layout),
             WavefrontSize => Cell::exact(wave_size),
