@@ -83,8 +83,9 @@ impl Translator<'_> {
                 // What is no register, such as `memory`, needs nothing: no access moves across inline assembly.
                 if let Some(Place::Fixed(range) | Place::Special(range)) = Place::parse(clobber, false) {
                     statement.implicit.push(RegOperand::from(range).def().with(RegFlags::IMPLICIT).into());
+                    statement.references.push(AsmPiece::Text(range.to_string()));
                 }
-            } else if statement.references.len() == MAX_OPERANDS {
+            } else if statement.references.len() >= MAX_OPERANDS {
                 return Err(self.unsupported(format_args!("inline assembly with more than {MAX_OPERANDS} operands")));
             } else if let Some(code) = code.strip_prefix('=') {
                 let ty = results.pop().filter(|_| statement.references.len() == statement.outputs.len());

@@ -4,7 +4,7 @@ use gcnc_ir::{Intrinsic, NamedRegister, Op, Result};
 use gcnc_mir::{InstFlags, Pending, Pseudo};
 use gcnc_target::{Features, Modifiers, Opcode, Os, Reg, RegRange, hwreg};
 
-use crate::graph::{Input, IntCond, IntOp, Machine, Node, Output, Sign};
+use crate::graph::{Input, IntCond, IntOp, Machine, Node, Nodes, Output, Sign};
 use crate::translate::Translator;
 
 /// What HSA's trap handler is told.
@@ -41,7 +41,10 @@ impl Translator<'_> {
             I::STtraceData => self.send(Opcode::STtracedata, 0, 0)?,
             I::SSendMsg => self.send(Opcode::SSendmsg, self.immediate(0), 1)?,
             I::SSendMsgHalt => self.send(Opcode::SSendmsghalt, self.immediate(0), 1)?,
-            I::SSetReg => self.set_hardware_register(),
+            I::SSetReg => {
+                let value = self.argument(1);
+                self.set_hardware_register(self.immediate(0) as u16, value);
+            }
             // Invalidating all lines does the work of invalidating some.
             I::SDcacheInv | I::SDcacheInvVol => self.cache_control(Opcode::SDcacheInv)?,
             I::BufferWbinvl1 | I::BufferWbinvl1Sc | I::BufferWbinvl1Vol => self.cache_control(Opcode::BufferWbinvl1)?,
@@ -51,10 +54,7 @@ impl Translator<'_> {
             I::Trap | I::Endpgm => self.end_wave(self.inst),
             I::DebugTrap | I::Unreachable => {}
             I::InitExec | I::InitExecFromInput => self.check_exec_initialiser()?,
-            I::WriteRegister(register) => {
-                let (range, value) = (self.named_register(register)?, self.argument(0));
-                self.write_register(range, value);
-            }
+            I::WriteRegister(register) => self.write_named(register)?,
             _ => match self.wave_state_value(intrinsic)? {
                 Some(value) => self.yield_node(value),
                 None => return Ok(false),
@@ -84,7 +84,7 @@ impl Translator<'_> {
                 let bits = if self.target.has(Features::GETPC_ZERO_EXTENDS) { 48 } else { 64 };
                 self.g.extend(Sign::Signed, address, bits)
             }
-            I::ReadRegister(register) => self.named_register(register).map(|range| self.read_register(range))?,
+            I::ReadRegister(register) => self.read_named(register)?,
             _ => return Ok(None),
         };
         Ok(Some(value))
@@ -140,13 +140,12 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn set_hardware_register(&mut self) {
-        let value = self.argument(1);
+    fn set_hardware_register(&mut self, field: u16, value: Node) {
         let machine = match self.g.as_const(value) {
             Some(bits) => Machine::new(Opcode::SSetregImm32B32).input(Input::imm((bits as i32).into())),
             None => Machine::new(Opcode::SSetregB32).input(Input::Scalar(value)),
         };
-        self.run(machine.mods(Modifiers::with_simm16(self.immediate(0) as u16)));
+        self.run(machine.mods(Modifiers::with_simm16(field)));
     }
 
     fn cycles(&mut self) -> Result<Node> {
@@ -177,14 +176,38 @@ impl Translator<'_> {
         self.with_immediate(Opcode::SSethalt, HALT_FATALLY);
     }
 
-    fn named_register(&self, register: NamedRegister) -> Result<RegRange> {
-        Ok(match register {
-            NamedRegister::M0 => Reg::M0.into(),
-            NamedRegister::Exec => RegRange::EXEC,
-            NamedRegister::ExecLo => Reg::EXEC_LO.into(),
-            NamedRegister::ExecHi => Reg::EXEC_HI.into(),
-            _ => return Err(self.refuse(format_args!(" of `{register}`"))),
-        })
+    fn read_named(&mut self, register: NamedRegister) -> Result<Node> {
+        if let Some(range) = as_operand(register) {
+            return Ok(self.read_register(range));
+        }
+        let halves = self.flat_scratch_halves(register)?;
+        let read = |&half: &u16| self.read_state(Opcode::SGetregB32, hwreg::encode(half, 0, 32), 1);
+        let halves = halves.iter().map(read).collect::<Result<Nodes>>()?;
+        Ok(self.g.tuple(&halves))
+    }
+
+    fn write_named(&mut self, register: NamedRegister) -> Result<()> {
+        let value = self.argument(0);
+        if let Some(range) = as_operand(register) {
+            self.write_register(range, value);
+            return Ok(());
+        }
+        for (&half, word) in self.flat_scratch_halves(register)?.iter().zip(self.g.words(value)) {
+            self.set_hardware_register(hwreg::encode(half, 0, 32), word);
+        }
+        Ok(())
+    }
+
+    /// The base of flat scratch is a pair of hardware registers, where a program can reach it at all.
+    fn flat_scratch_halves(&self, register: NamedRegister) -> Result<&'static [u16]> {
+        match register {
+            _ if !self.target.has(Features::FLAT) || self.target.has(Features::ARCHITECTED_SCRATCH) => {
+                Err(self.refuse(format_args!(" of `{register}`")))
+            }
+            NamedRegister::FlatScratchLo => Ok(&[hwreg::FLAT_SCRATCH_LO]),
+            NamedRegister::FlatScratchHi => Ok(&[hwreg::FLAT_SCRATCH_HI]),
+            _ => Ok(&[hwreg::FLAT_SCRATCH_LO, hwreg::FLAT_SCRATCH_HI]),
+        }
     }
 
     /// Sets EXEC as `llvm.amdgcn.init.exec` or its twin asks, ahead of all the shader's code.
@@ -226,5 +249,16 @@ impl Translator<'_> {
         let above = g.int(IntOp::Shl, all, count);
         let (some, is_full) = (g.not(above), g.compare_const(IntCond::Ge(Sign::Unsigned), count, wave.lanes().into()));
         g.select(is_full, all, some)
+    }
+}
+
+/// The register, if instructions can name it.
+fn as_operand(register: NamedRegister) -> Option<RegRange> {
+    match register {
+        NamedRegister::M0 => Some(Reg::M0.into()),
+        NamedRegister::Exec => Some(RegRange::EXEC),
+        NamedRegister::ExecLo => Some(Reg::EXEC_LO.into()),
+        NamedRegister::ExecHi => Some(Reg::EXEC_HI.into()),
+        _ => None,
     }
 }

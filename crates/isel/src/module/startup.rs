@@ -84,7 +84,7 @@ impl Startup {
     /// `inreg` arguments fill SGPRs in order, and the others VGPRs.
     pub(super) fn of_shader(module: &Module, summary: &Summary, target: &Target) -> Result<Self> {
         let function = module.function(summary.function).expect("a shader is a function");
-        let enabled = if target.os == Os::Mesa3d { summary.inputs & Inputs::DRIVER_TABLE } else { Inputs::empty() };
+        let enabled = if target.os == Os::AmdHsa { Inputs::empty() } else { summary.inputs & Inputs::DRIVER_TABLE };
         let pixel_inputs =
             (function.calling_conv == CallingConv::Pixel).then(|| PixelInputs::of(function, summary, target));
         let mut sgprs = u64::from(dwords(enabled));

@@ -176,7 +176,7 @@ fn bad_input_is_refused_by_its_cause() {
         (b"BC\xc0\xde\x35\x14\0\0".to_vec(), &["bitcode", "llvm-dis"]),
         (format!("target triple = \"x86_64-linux-gnu\"\n{KERNEL}").into(), &["x86_64", "k.ll:1:"]),
         (b"#include <stdio.h>\nint main() { return 0; }\n".to_vec(), &["clang"]),
-        (KERNEL[..200].into(), &["end"]),
+        (KERNEL[..200].into(), &["cut short"]),
         (KERNEL.replace("add i32", "add i64").into(), &["k.ll:6:", "i32", "i64"]),
         (KERNEL.replace("%old, %old", "%old, %new").into(), &["k.ll:6:", "before"]),
         (too_much("@a = addrspace(3) global [70000 x i8] poison", "store i8 0, ptr addrspace(3) @a"), &["70000", "LDS"]),

@@ -2,6 +2,7 @@
 
 mod command_line;
 mod golden;
+mod lowering;
 mod report;
 mod simulator;
 mod stages;
