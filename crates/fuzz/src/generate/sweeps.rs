@@ -15,7 +15,7 @@ impl Generator {
         let (wide, narrow) = (self.weight(Features::I64, 3), self.weight(Features::NARROW, 1));
         let ty = self.weighted(&[(6, I32), (wide, I64), (narrow, I16), (narrow, I8)]);
         let step = self.pick(&[1, 1, 1, -1, 2, 16]);
-        let near_signed_limit = (1 << (ty.bits() - 1)) - 2;
+        let near_signed_limit = (1i128 << (ty.bits() - 1)) - 2;
         let start = match self.rng.u32(..6) {
             0 => self.value(&ty),
             _ => Value::int(&ty, self.pick(&[0, 0, 0, 5, -2, near_signed_limit])),
