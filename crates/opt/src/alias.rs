@@ -145,6 +145,14 @@ pub fn is_pure(body: &Body, inst: Value) -> bool {
         Op::Phi | Op::Alloca(..) | Op::Call(_) => false,
         // These read what the hardware holds at that point, or memory that may not be mapped.
         Op::Intrinsic(Intrinsic::SGetPc | Intrinsic::PsLive | Intrinsic::SBufferLoad | Intrinsic::Image(_)) => false,
+        // These read other lanes of the quad.
+        Op::Intrinsic(
+            Intrinsic::LdsParamLoad
+            | Intrinsic::InterpInregP10
+            | Intrinsic::InterpInregP2
+            | Intrinsic::InterpInregP10F16
+            | Intrinsic::InterpInregP2F16,
+        ) => false,
         _ => body.effects(inst) == Effects::None && !body.is_convergent(inst),
     }
 }

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use gcnc_ir::{AddrSpace, Body, Op, Type, Value};
 
-/// Each is true if the body may have such a thing. No pass makes a false one true.
+/// Each is true if the body may have such a thing.
 #[derive(Default)]
 pub struct Census {
     pub has_allocas: bool,
@@ -12,6 +12,8 @@ pub struct Census {
     pub has_element_pointers: bool,
     pub has_flat_pointers: bool,
     pub has_memory_accesses: bool,
+    /// Promoting an alloca can make more.
+    pub has_variable_inserts: bool,
 }
 
 impl Census {
@@ -25,6 +27,7 @@ impl Census {
                 Op::Alloca(..) => census.has_allocas = true,
                 Op::AtomicRmw(..) => census.has_atomics = true,
                 Op::GetElementPtr(_) => census.has_element_pointers = true,
+                Op::InsertElement => census.has_variable_inserts |= !body.is_constant(body.operand(value, 2)),
                 _ => {}
             }
             census.has_memory_accesses |= op.access().is_some();

@@ -37,6 +37,10 @@ impl Folder<'_> {
             (Op::PtrAdd, &[base, offset]) => pointer_sum(body, inst, base, body.as_signed_int(offset)?),
             (Op::ExtractValue(index), &[aggregate]) => member(body, aggregate, index.into(), ty),
             (Op::ExtractElement, &[vector, index]) => member(body, vector, body.as_int(index)?, ty),
+            (Op::InsertElement, &[vector, element, index]) => match body.as_int(index) {
+                Some(index) if index >= ty.element_count().into() => Some(body.poison(ty)),
+                _ => (body.as_constant(element) == Some(Constant::Poison)).then_some(vector),
+            },
             (Op::Load(access), &[pointer]) if access.is_plain() => self.constant_load(body, pointer, ty),
             (Op::Branch, &[condition]) => {
                 body.operands_mut(inst)[0] = negated(body, condition)?;
@@ -99,6 +103,11 @@ fn binary(body: &mut Body, inst: Value, op: BinaryOp, mut left: Value, mut right
         (left, right) = (right, left);
         body.operands_mut(inst).swap(0, 1);
     }
+    if choose_among_results(body, inst, op, [left, right]).is_some()
+        || rotation(body, inst, op, [left, right]).is_some()
+    {
+        return None;
+    }
     let Some(constant) = body.as_signed_int(right) else {
         return match op {
             And | Or if left == right => Some(left),
@@ -138,6 +147,36 @@ fn binary(body: &mut Body, inst: Value, op: BinaryOp, mut left: Value, mut right
         return (op != And && body.is_zero(operands[1])).then_some(operands[0]);
     }
     None
+}
+
+/// Rewrites arithmetic on a constant and a choice of two constants as a choice of the two results.
+fn choose_among_results(body: &mut Body, inst: Value, op: BinaryOp, operands: [Value; 2]) -> Option<()> {
+    let side = operands.iter().position(|&operand| body.op(operand) == Op::Select)?;
+    let (ty, choice) = (body.ty(inst), operands[side]);
+    let result = |arm: usize| {
+        let mut operands = operands;
+        operands[side] = body.operand(choice, arm);
+        evaluate(op, body.as_signed_int(operands[0])?, body.as_signed_int(operands[1])?, ty.bits())
+    };
+    let [if_true, if_false] = [result(1)?, result(2)?].map(|result| body.int(ty, result));
+    body.rewrite(inst, Op::Select, &[body.operand(choice, 0), if_true, if_false]);
+    Some(())
+}
+
+/// Rewrites a rotation whose two halves are joined by `add` or `xor`.
+fn rotation(body: &mut Body, inst: Value, op: BinaryOp, mut halves: [Value; 2]) -> Option<()> {
+    if !matches!(op, BinaryOp::Add | BinaryOp::Xor) || body.ty(inst) != Type::I32 {
+        return None;
+    }
+    if body.op(halves[0]) != Op::Binary(BinaryOp::Shl) {
+        halves.reverse();
+    }
+    let (Op::Binary(BinaryOp::Shl), &[high, up]) = (body.op(halves[0]), body.operands(halves[0])) else { return None };
+    let (Op::Binary(BinaryOp::LShr), &[low, down]) = (body.op(halves[1]), body.operands(halves[1])) else {
+        return None;
+    };
+    let bits = body.as_int(down).filter(|bits| (1..32).contains(bits))?;
+    (body.as_int(up)? + bits == 32).then(|| body.rewrite(inst, Op::Intrinsic(Intrinsic::Fshr), &[high, low, down]))
 }
 
 /// `None` where the result is poison or the operation undefined.

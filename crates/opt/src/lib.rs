@@ -19,6 +19,7 @@ mod inline;
 mod lanes;
 mod loops;
 mod lower;
+mod merge_inserts;
 mod offsets;
 mod promote;
 mod scalars;
@@ -38,6 +39,7 @@ use crate::census::Census;
 const MOST_PROMOTION_ROUNDS: usize = 8;
 /// Folding values decides branches, which makes PHIs fold.
 const MOST_CLEANING_ROUNDS: usize = 4;
+const MOST_UNROLLED_LEVELS: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -175,6 +177,17 @@ impl<'a> Pipeline<'a> {
         self.reshape("add-preheaders", |_, body, flow| loops::add_preheaders(body, &flow.cfg));
     }
 
+    /// Unrolling a loop can make the one around it a single block.
+    fn unroll(&mut self) {
+        for _ in 0..MOST_UNROLLED_LEVELS {
+            if !self.reshape("unroll-loops", |_, body, flow| loops::unroll::run(body, flow)) {
+                break;
+            }
+            self.clean();
+            self.add_preheaders();
+        }
+    }
+
     /// Fits clean code to the machine.
     fn tune(&mut self) {
         let has_loops = self.has_loops();
@@ -184,6 +197,15 @@ impl<'a> Pipeline<'a> {
                 self.clean();
                 self.add_preheaders();
             }
+            if self.census.has_allocas {
+                self.unroll();
+            }
+        }
+        if self.has_branches()
+            && (self.census.has_allocas || self.census.has_variable_inserts)
+            && self.run("merge-inserts", |_, body, flow| merge_inserts::run(body, flow))
+        {
+            self.simplify();
         }
         if self.census.has_memory_accesses {
             self.run("mark-unclobbered", unclobbered::run);

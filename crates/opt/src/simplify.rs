@@ -27,6 +27,7 @@ pub fn run(module: &Module, body: &mut Body, flow: &Flow, options: &Options) {
         computed: FxHashMap::with_capacity_and_hasher(body.value_count().min(4096), Default::default()),
         in_memory: FxHashMap::default(),
         writes: Vec::new(),
+        unread_since: 0,
     };
     // How many writes had been made at the end of each block on the path from the entry.
     let mut writes_by_depth = Vec::new();
@@ -37,6 +38,7 @@ pub fn run(module: &Module, body: &mut Body, flow: &Flow, options: &Options) {
         if flow.cfg.predecessors(block).len() > 1 {
             pass.writes.push(None);
         }
+        pass.unread_since = pass.writes.len();
         body.for_each_inst(block, |body, inst| pass.visit(body, block, inst));
         writes_by_depth.push(pass.writes.len());
         has_phis |= body.phis(block).next().is_some();
@@ -55,6 +57,8 @@ struct Simplifier<'a> {
     in_memory: FxHashMap<(Value, Type), (Value, usize)>,
     /// What may have been written on the way here. `None` is anything.
     writes: Vec<Option<Location>>,
+    /// How many writes came before the last instruction of this block that may read memory or end a lane.
+    unread_since: usize,
 }
 
 impl Simplifier<'_> {
@@ -98,17 +102,15 @@ impl Simplifier<'_> {
     }
 
     fn reuse(&mut self, body: &mut Body, block: Block, inst: Value) -> Option<Value> {
-        let module = self.folder.module;
         match body.op(inst) {
             Op::Load(access) if access.is_plain() => return self.reuse_load(body, block, inst),
             Op::Store(access) if access.is_plain() => {
-                self.writes.push(Some(Location::of(module, body, inst)));
-                self.in_memory
-                    .insert((body.operand(inst, 0), body.ty(body.operand(inst, 1))), (inst, self.writes.len()));
+                self.record_store(body, inst);
                 return None;
             }
             _ if is_pure(body, inst) => {}
             _ => {
+                self.unread_since = self.writes.len();
                 if body.effects(inst) == Effects::Writes {
                     self.writes.push(None);
                 }
@@ -135,6 +137,23 @@ impl Simplifier<'_> {
         Some(merge_promises(body, earlier, inst))
     }
 
+    /// Also removes a store of nothing in particular, and one that this overwrites before anything could read it.
+    fn record_store(&mut self, body: &mut Body, store: Value) {
+        let (pointer, value) = (body.operand(store, 0), body.operand(store, 1));
+        if body.is_undefined(value) {
+            return body.remove(store);
+        }
+        self.writes.push(Some(Location::of(self.folder.module, body, store)));
+        if let Some((earlier, writes_then)) =
+            self.in_memory.insert((pointer, body.ty(value)), (store, self.writes.len()))
+            && matches!(body.op(earlier), Op::Store(_))
+            && body.block_of(earlier) == body.block_of(store)
+            && writes_then > self.unread_since
+        {
+            body.remove(earlier);
+        }
+    }
+
     fn reuse_load(&mut self, body: &mut Body, block: Block, load: Value) -> Option<Value> {
         let key = (body.operand(load, 0), body.ty(load));
         let known = self.in_memory.get(&key).copied().filter(|&(earlier, writes_then)| {
@@ -145,6 +164,7 @@ impl Simplifier<'_> {
             Some((store, _)) if matches!(body.op(store), Op::Store(_)) => Some(body.operand(store, 1)),
             Some((earlier, _)) => Some(merge_promises(body, earlier, load)),
             None => {
+                self.unread_since = self.writes.len();
                 self.in_memory.insert(key, (load, self.writes.len()));
                 None
             }

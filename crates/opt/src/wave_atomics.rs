@@ -15,7 +15,7 @@ use gcnc_ir::{
 
 use crate::Flow;
 use crate::alias::space_of;
-use crate::lanes::{self, Spread};
+use crate::lanes::{self, Spread, Spreads};
 
 pub fn run(module: &Module, body: &mut Body, flow: &Flow, wave_size: u32) -> bool {
     // In a pixel shader, or a function that one may call, the first lane may be a helper that never writes.
@@ -38,6 +38,7 @@ pub fn run(module: &Module, body: &mut Body, flow: &Flow, wave_size: u32) -> boo
         let fits = matches!(body.ty(inst), Type::I32 | Type::I64)
             && matches!(space_of(body, pointer), AddrSpace::GLOBAL | AddrSpace::LOCAL)
             && !access.volatile
+            && !is_elected(body, flow, &spreads, inst)
             && spreads[pointer] == Spread::Uniform;
         (fits && (atomic.is_uniform || !atomic.is_used && body.ty(inst) == Type::I32)).then_some(atomic)
     };
@@ -49,6 +50,22 @@ pub fn run(module: &Module, body: &mut Body, flow: &Flow, wave_size: u32) -> boo
     }
     replacements.apply(body);
     !atomics.is_empty()
+}
+
+/// Whether the program seems to have picked one lane already, as `if (id == 0)` does.
+fn is_elected(body: &Body, flow: &Flow, spreads: &Spreads, atomic: Value) -> bool {
+    let Some(block) = body.block_of(atomic) else { return false };
+    let &[from] = flow.cfg.predecessors(block) else { return false };
+    let (Op::Branch, &[test]) = (body.op(body.terminator(from)), body.operands(body.terminator(from))) else {
+        return false;
+    };
+    let equality = if body.successors(from)[0] == block { IntPredicate::Eq } else { IntPredicate::Ne };
+    let is_lane_number = |value| {
+        matches!(body.op(value), Op::Intrinsic(Intrinsic::WorkitemIdX | Intrinsic::MbcntLo | Intrinsic::MbcntHi))
+    };
+    body.op(test) == Op::ICmp(equality)
+        && is_lane_number(body.operand(test, 0))
+        && spreads[body.operand(test, 1)] != Spread::Divergent
 }
 
 /// The operation across lanes that gives the operand for the whole wave.

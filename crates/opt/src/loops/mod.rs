@@ -1,8 +1,10 @@
 //! Passes on loops. They touch only a loop that is entered at its header from one block.
 
+mod counter;
 pub mod hoist;
 pub mod rotate;
 pub mod strength;
+pub mod unroll;
 
 use gcnc_graph::{Cfg, Loop, LoopForest};
 use gcnc_ir::{Block, Body, Value};

@@ -9,9 +9,10 @@
 //! flags say so, and it moves by the same distance each time.
 
 use gcnc_graph::{Loop, LoopForest};
-use gcnc_ir::{BinaryOp, Block, Body, Builder, Flags, IntPredicate, Op, Value};
+use gcnc_ir::{BinaryOp, Block, Body, Builder, Flags, Op, Value};
 use smallvec::SmallVec;
 
+use super::counter::trip_count;
 use super::{is_invariant, preheader};
 use crate::Flow;
 use crate::alias::{space_of, split_offset};
@@ -149,30 +150,9 @@ impl<'a> Shape<'a> {
             _ => return None,
         };
         let widening_holds = widening.arithmetic(body, next) == Some(BinaryOp::Add)
-            || self.counts_up_to_constant(body, phi, next, step).is_some();
+            || trip_count(body, phi, self.before, self.latch).is_some();
         (widening_holds && self.is_fixed(body, step))
             .then(|| Stride { constant: 1, factors: SmallVec::new() }.times(body, step, widening))
-    }
-
-    /// `Some` if the counter goes from one small constant to another, and so cannot wrap whatever its flags.
-    fn counts_up_to_constant(&self, body: &Body, phi: Value, next: Value, step: Value) -> Option<()> {
-        let branch = body.terminator(self.latch);
-        let test = *body.operands(branch).first().filter(|_| body.op(branch) == Op::Branch)?;
-        let (Op::ICmp(predicate), &[tested, end]) = (body.op(test), body.operands(test)) else { return None };
-        let repeats = |target: usize| body.successors(self.latch)[target] == self.loops.header(self.of);
-        let goes_on_while = if repeats(0) { predicate } else { predicate.inverse() };
-        let small = |value| body.as_int(value).filter(|&int| int >> (body.ty(phi).bits().max(2) - 2) == 0);
-        let (start, step, end) = (small(body.incoming_from(phi, self.before)?)?, small(step)?, small(end)?);
-        let stops = match goes_on_while {
-            IntPredicate::Ult | IntPredicate::Slt => true,
-            IntPredicate::Ne => end > start && (end - start).checked_rem(step) == Some(0),
-            _ => false,
-        };
-        (stops
-            && repeats(0) != repeats(1)
-            && body.op(next) == Op::Binary(BinaryOp::Add)
-            && (tested == next || tested == phi))
-            .then_some(())
     }
 
     /// A new PHI that equals `pointer` in every iteration.
