@@ -131,7 +131,7 @@ fn kernel_descriptor(
     });
     let entry = &mut object.symbols[symbol.as_u32() as usize];
     let descriptor = elf::Symbol {
-        name: global.name.descriptor(),
+        name: global.name.descriptor().plain().to_owned(),
         place: Place::In(SectionKind::ReadOnly, start),
         size: DESCRIPTOR_BYTES as u64,
         kind: SymbolKind::Variable,

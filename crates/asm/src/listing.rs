@@ -5,7 +5,9 @@ use gcnc_object::elf::SectionKind;
 use gcnc_target::Os;
 
 use crate::code::put_addend;
-use crate::descriptor::{DESCRIPTOR_ALIGN_LOG2, HEADER_BYTES, Record, descriptor, header};
+use crate::descriptor::{
+    DESCRIPTOR_ALIGN_LOG2, DESCRIPTOR_BYTES, ENTRY_OFFSET, HEADER_BYTES, Record, descriptor, header,
+};
 use crate::module::Global;
 use crate::stream::S_CODE_END;
 use crate::text::{Hex, put};
@@ -82,10 +84,28 @@ fn close_function(symbol: Symbol, global: &Global, function: &FunctionDefinition
     }
     if let (FunctionKind::Kernel(kernel), Os::AmdHsa) = (&function.kind, os) {
         switch_to(SectionKind::ReadOnly, out);
-        put!(out, "\t.p2align\t", DESCRIPTOR_ALIGN_LOG2, "\n\t.amdhsa_kernel ", name, '\n');
+        put!(out, "\t.p2align\t", DESCRIPTOR_ALIGN_LOG2, '\n');
+        if global.name.has_escapes() {
+            return descriptor_as_data(global, &descriptor(function, kernel), out);
+        }
+        put!(out, "\t.amdhsa_kernel ", name, '\n');
         directives(&descriptor(function, kernel), ".amdhsa_", " ", out);
         put!(out, "\t.end_amdhsa_kernel\n");
     }
+}
+
+/// Does the work of `.amdhsa_kernel`, which does not undo the escapes in a name.
+fn descriptor_as_data(kernel: &Global, record: &Record, out: &mut String) {
+    let descriptor = Global { name: kernel.name.descriptor(), definition: None, ..*kernel };
+    let (name, bytes) = (descriptor.name.spelt(), record.pack(DESCRIPTOR_BYTES));
+    attributes(&descriptor, out);
+    if kernel.visibility == Visibility::Default {
+        put!(out, "\t.protected\t", kernel.name.spelt(), '\n');
+    }
+    put!(out, "\t.type\t", name, ",@object\n\t.size\t", name, ", ", DESCRIPTOR_BYTES as u64, '\n', name, ":\n");
+    data(&bytes, 0..ENTRY_OFFSET, out);
+    put!(out, "\t.quad\t", kernel.name.spelt(), '-', name, '\n');
+    data(&bytes, ENTRY_OFFSET + 8..DESCRIPTOR_BYTES as u64, out);
 }
 
 fn directives(record: &Record, prefix: &str, separator: &str, out: &mut String) {

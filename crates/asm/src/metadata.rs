@@ -64,7 +64,7 @@ fn kernel(global: &Global, function: &FunctionDefinition, kernel: &Kernel) -> Va
         (".reqd_workgroup_size", kernel.required_workgroup_size.and_then(list)),
         (".sgpr_count", some(resources.sgprs_with_vcc())),
         (".sgpr_spill_count", some(resources.sgpr_spills)),
-        (".symbol", some(global.name.descriptor())),
+        (".symbol", some(global.name.descriptor().plain())),
         (".uniform_work_group_size", kernel.uniform_workgroup_size.then(|| 1.into())),
         (".uses_dynamic_stack", some(resources.has_dynamic_stack)),
         (".vgpr_count", some(resources.vgprs)),

@@ -36,8 +36,12 @@ impl Name {
             (Ok(name), _) => name.to_owned(),
             (Err(fault), _) => return Err(Error::BadName { name: String::from_utf8_lossy(bytes).into_owned(), fault }),
         };
+        Ok(Name::from_plain(plain))
+    }
+
+    fn from_plain(plain: String) -> Name {
         let quoted = needs_quotes(&plain).then(|| format!("\"{}\"", plain.replace('\\', "\\\\").replace('"', "\\\"")));
-        Ok(Name { plain: plain.into(), quoted: quoted.map(Into::into) })
+        Name { plain: plain.into(), quoted: quoted.map(Into::into) }
     }
 
     pub fn plain(&self) -> &str {
@@ -52,14 +56,18 @@ impl Name {
         self.quoted.is_some()
     }
 
+    pub fn has_escapes(&self) -> bool {
+        self.plain.contains(['"', '\\'])
+    }
+
     /// Whether an assembler leaves it out of the symbol table.
     pub fn is_temporary(&self) -> bool {
         self.plain.starts_with(".L")
     }
 
     /// The name of a kernel's descriptor.
-    pub fn descriptor(&self) -> String {
-        format!("{}.kd", self.plain)
+    pub fn descriptor(&self) -> Name {
+        Name::from_plain(format!("{}.kd", self.plain))
     }
 }
 
@@ -102,7 +110,7 @@ impl Module {
         let descriptors: Vec<_> = kernels.map(|(global, _)| global.name.descriptor()).collect();
         let own = self.globals.iter().filter(|(symbol, _)| needed[*symbol]).map(|(_, global)| global.name.plain());
         let mut seen = HashSet::new();
-        match own.chain(descriptors.iter().map(String::as_str)).find(|name| !seen.insert(*name)) {
+        match own.chain(descriptors.iter().map(Name::plain)).find(|name| !seen.insert(*name)) {
             Some(name) => Err(Error::BadName { name: name.to_owned(), fault: "would belong to two symbols" }),
             None => Ok(()),
         }

@@ -2,8 +2,9 @@
 
 use crate::constant::FIRST_FLOAT;
 use crate::{
-    Control, Effects, Features, Flags, Form, Format, Generation, Implicit, MachineInst, Modifiers, OffsetRange, Opcode,
-    OpcodeInfo, Operand, OperandClass, OperandInfo, OutputScale, Reg, Role, Target, Traits, ValueType,
+    Control, Effects, ExportTarget, Features, Flags, Form, Format, Generation, Implicit, MachineInst, Modifiers,
+    OffsetRange, Opcode, OpcodeInfo, Operand, OperandClass, OperandInfo, OutputScale, Reg, Role, Target, Traits,
+    ValueType,
 };
 
 /// A use, as far as legality cares. It describes virtual and physical operands alike.
@@ -229,6 +230,26 @@ impl Target {
         let is_float =
             info.defs.first().is_some_and(|def| matches!(def.ty, ValueType::F16 | ValueType::F32 | ValueType::F64));
         self.has_long_form(opcode) && is_float && self.supports_clamp(opcode)
+    }
+
+    /// Whether a scalar result may go to `reg`. Scalar loads reach neither M0 nor EXEC, and lane reads not M0.
+    pub fn is_legal_result(&self, opcode: Opcode, reg: Reg) -> bool {
+        let info = opcode.info();
+        match reg {
+            Reg::M0 => info.format != Format::Smem && !info.has(Effects::CROSS_LANE),
+            Reg::EXEC_LO | Reg::EXEC_HI => info.format != Format::Smem && !info.has(Effects::TRANSCENDENTAL),
+            _ => true,
+        }
+    }
+
+    pub fn has_export_target(&self, target: ExportTarget) -> bool {
+        match target.0 {
+            0..=8 | 12..=15 => true,
+            9 | 32..=63 => self.has(Features::LEGACY_EXPORTS),
+            16 | 20 => self.generation() >= Generation::Gfx10,
+            21 | 22 => !self.has(Features::LEGACY_EXPORTS),
+            _ => false,
+        }
     }
 
     /// The byte offsets that work in this memory opcode. For a DS pair it is the range of each element offset.

@@ -2,7 +2,7 @@
 
 use gcnc_target::{
     Control, Effects, ExportTarget, Features, Flags, Form, Format, MachineInst, Modifiers, Opcode, Operand,
-    OperandClass, OperandInfo, Reg, Role, Sdwa, SdwaUnused, Source, Target, Traits, ValueType,
+    OperandClass, OperandInfo, Reg, Role, Sdwa, SdwaUnused, Target, Traits, ValueType,
 };
 
 use super::Fault;
@@ -246,7 +246,7 @@ impl Reader<'_, '_> {
 
     /// Settles what depends on both operands and modifiers.
     fn finish(self) -> Result<MachineInst, Fault> {
-        let Reader { mut inst, target, .. } = self;
+        let mut inst = self.inst;
         let info = inst.opcode.info();
         if inst.modifiers.has(Flags::COMPR) && inst.uses.len() == 4 {
             inst.uses[1] = inst.uses[2];
@@ -257,18 +257,6 @@ impl Reader<'_, '_> {
                 inst.defs.push(inst.uses[0]);
             } else if returns == inst.defs.is_empty() {
                 return Err("an atomic has a result exactly if it has `glc` or `th:TH_ATOMIC_RETURN`".to_owned());
-            }
-        }
-        if matches!(info.format, Format::Valu | Format::Vop3p) {
-            let sources: Vec<Source> = inst.uses.iter().map(|operand| (*operand).into()).collect();
-            let checked =
-                target.check_uses_in_form(inst.opcode, &sources, &inst.modifiers, target.uses_short_form(&inst));
-            // The encoder judges literals, and takes some that the compiler itself avoids.
-            match checked {
-                Err(illegal) if illegal.violation != gcnc_target::Violation::LiteralTooWide => {
-                    return Err(illegal.to_string());
-                }
-                _ => {}
             }
         }
         Ok(inst)

@@ -108,6 +108,12 @@ impl Object {
                         dynamic.push(Relocation { offset, ..relocation });
                         continue;
                     }
+                    // Nothing else can define it, so it is null.
+                    (Place::Undefined, RelocationKind::Abs64) if symbol.binding == Binding::Weak => {
+                        let place = &mut self[kind].bytes[relocation.offset as usize..][..8];
+                        place.copy_from_slice(&relocation.addend.to_le_bytes());
+                        continue;
+                    }
                     _ => return Err(LinkError::Undefined(symbol.name.clone())),
                 };
                 let distance = value.wrapping_sub(offset).to_le_bytes();

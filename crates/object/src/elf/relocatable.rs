@@ -64,7 +64,14 @@ impl Object {
         let symtab = SectionIndex(headers.len() as u32 + 2);
         for (kind, name, offset) in tables {
             let section = SectionIndex(section_index(&present, kind));
-            writer.write_relocation_section_header(name, section, symtab, offset, self[kind].relocations.len(), is_rela);
+            writer.write_relocation_section_header(
+                name,
+                section,
+                symtab,
+                offset,
+                self[kind].relocations.len(),
+                is_rela,
+            );
         }
         writer.write_shstrtab_section_header();
 
@@ -89,7 +96,8 @@ impl Object {
         for kind in SectionKind::ALL {
             let mut bytes = std::mem::take(&mut self[kind].bytes);
             for relocation in &self[kind].relocations {
-                let width = if matches!(relocation.kind, RelocationKind::Abs64 | RelocationKind::Rel64) { 8 } else { 4 };
+                let width =
+                    if matches!(relocation.kind, RelocationKind::Abs64 | RelocationKind::Rel64) { 8 } else { 4 };
                 let addend = self.base_of(relocation).1.to_le_bytes();
                 bytes[relocation.offset as usize..][..width].copy_from_slice(&addend[..width]);
             }

@@ -122,6 +122,9 @@ impl Encoder<'_> {
 
     pub(super) fn export(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
         let Control::Export { target, .. } = self.inst.modifiers.control else { return Err(EncodeError::Misfit) };
+        if !self.target.has_export_target(target) {
+            return Err(EncodeError::Modifier("such target on this processor"));
+        }
         self.fields[Field::Kind] = target.0.into();
         let sources = [Field::Src0, Field::Src1, Field::Src2, Field::Src3];
         sources.iter().for_each(|field| self.fields[*field] = 0);

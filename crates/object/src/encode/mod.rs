@@ -4,7 +4,7 @@ mod memory;
 mod operands;
 mod vector;
 
-use gcnc_target::{Format, MachineInst, Role, Target};
+use gcnc_target::{Format, IllegalUse, MachineInst, Role, Target};
 
 use crate::fields::{Field, Fields};
 use crate::layouts::{Encoding, encodings};
@@ -17,6 +17,10 @@ pub enum EncodeError {
     OperandCount,
     #[error("its {} {fault}", describe(*.role))]
     Operand { role: Role, fault: &'static str },
+    #[error("its {0}")]
+    Source(#[from] IllegalUse),
+    #[error("it takes no {0}")]
+    Modifier(&'static str),
     #[error("its offset is out of range")]
     Offset,
     #[error("its operands or modifiers do not fit this encoding")]

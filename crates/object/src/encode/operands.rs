@@ -55,6 +55,11 @@ impl Encoder<'_> {
             Operand::Off => Err("is missing"),
             // The image encoder checks its addresses, of which this is only the first.
             Operand::Reg(_) if info.format == Format::Image && described.role == Role::Address => Ok(0),
+            Operand::Reg(range)
+                if described.role == Role::Dst && !self.target.is_legal_result(self.inst.opcode, range.first) =>
+            {
+                Err("cannot go to that register")
+            }
             Operand::Reg(range) => {
                 let code = self.register(range, described.class, dwords)?;
                 let in_source_field = info.unit() == Unit::Valu && described.role != Role::Dst;

@@ -1,6 +1,9 @@
 //! The encodings of the vector ALU: short, long, packed, DPP, SDWA, dual issue and interpolation.
 
-use gcnc_target::{Control, Dpp16, Features, Format, Modifiers, Opcode, Reg, Role, Sdwa, Traits, WaveSize};
+use gcnc_target::{
+    Control, Dpp16, Features, Flags, Format, IllegalUse, MachineInst, Modifiers, Opcode, Operand, OutputScale, Reg,
+    Role, Sdwa, Source, Traits, Violation, WaveSize,
+};
 
 use super::{EncodeError, Encoder};
 use crate::fields::{Field, Fields, Layout};
@@ -11,6 +14,8 @@ impl Encoder<'_> {
     pub(super) fn vector(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
         let info = self.inst.opcode.info();
         let short = info.format == Format::Valu && self.target.uses_short_form(self.inst);
+        self.check_sources(short)?;
+        self.check_modifiers()?;
         let encoding = if short { self.shorten()? } else { self.lengthen()? };
         let extension = match self.inst.modifiers.control {
             Control::Dpp16(dpp) => Some(self.dpp16(dpp)?),
@@ -41,6 +46,42 @@ impl Encoder<'_> {
         self.fields[Field::Src0] = source % FIRST_VGPR_CODE;
         extension.pack(&mut self.fields, out);
         Ok(())
+    }
+
+    fn check_sources(&self, short: bool) -> Result<(), EncodeError> {
+        let MachineInst { opcode, uses, modifiers, .. } = self.inst;
+        let mut sources = [Source::Off; 4];
+        sources.iter_mut().zip(uses).for_each(|(source, operand)| {
+            // A literal that is to be patched differs from every other, whatever it holds now.
+            *source = if *operand == Operand::Literal(0) { Source::Unresolved } else { (*operand).into() };
+        });
+        match self.target.check_uses_in_form(*opcode, &sources[..uses.len().min(4)], modifiers, short) {
+            // The compiler avoids such literals, but they can be encoded.
+            Err(IllegalUse { violation: Violation::LiteralTooWide, .. }) => Ok(()),
+            checked => Ok(checked?),
+        }
+    }
+
+    /// The fields exist for every opcode, but not every opcode heeds them.
+    fn check_modifiers(&self) -> Result<(), EncodeError> {
+        let (opcode, info, modifiers) = (self.inst.opcode, self.inst.opcode.info(), &self.inst.modifiers);
+        let floats =
+            || (0..).zip(info.uses).fold(0, |bits, (index, source)| bits | u8::from(source.ty.is_float()) << index);
+        let signs = modifiers.neg | modifiers.abs;
+        if modifiers.has(Flags::CLAMP)
+            && !self.target.supports_clamp(opcode)
+            && !matches!(modifiers.control, Control::Sdwa(_))
+        {
+            Err(EncodeError::Modifier("`clamp`"))
+        } else if modifiers.omod != OutputScale::None && !self.target.supports_output_scale(opcode) {
+            Err(EncodeError::Modifier("output modifier"))
+        } else if modifiers.op_sel != 0 && !self.target.supports_op_sel(opcode) && info.format != Format::Vinterp {
+            Err(EncodeError::Modifier("`op_sel`"))
+        } else if signs != 0 && info.format == Format::Valu && signs & !floats() != 0 {
+            Err(EncodeError::Modifier("`neg` or `abs` on an integer"))
+        } else {
+            Ok(())
+        }
     }
 
     /// Drops the operands that a short form implies, and moves `op_sel` into the register numbers.
@@ -129,17 +170,17 @@ impl Encoder<'_> {
         let literals_differ = self.literal.zip(y.literal).is_some_and(|(one, other)| one != other);
         let any_bank =
             self.target.has(Features::VOPD_MOV_ANY_BANK) && [self.inst.opcode, y.inst.opcode] == [Opcode::VMovB32; 2];
-        let share_bank = |role| {
-            let [x, y] = [self.inst, y.inst].map(|inst| inst.operand(role).reg().filter(|range| range.first.is_vgpr()));
-            x.zip(y).is_some_and(|(x, y)| x.first.number() % 4 == y.first.number() % 4)
+        let share_bank = |slot: usize, banks: u16| {
+            let [x, y] =
+                [self.inst, y.inst].map(|inst| dual_sources(inst)[slot].reg().filter(|range| range.first.is_vgpr()));
+            x.zip(y).is_some_and(|(x, y)| x.first.number() % banks == y.first.number() % banks)
         };
-        // The register of `v_fmamk` is its third source, whose banks are told apart as those of results are.
-        let fmamk = [self.inst.opcode, y.inst.opcode].contains(&Opcode::VFmamkF32);
         if self.target.wave != WaveSize::Wave32
             || self.inst.opcode.info().is(Traits::DUAL_SECOND_ONLY)
             || literals_differ
+            || scalar_values([self.inst, y.inst]) + usize::from(self.literal.or(y.literal).is_some()) > 2
             || (x_dst ^ y_dst) & 1 == 0
-            || !any_bank && (share_bank(Role::Src0) || !fmamk && share_bank(Role::Src1))
+            || !any_bank && (share_bank(0, 4) || share_bank(1, 4) || share_bank(2, 2))
         {
             return Err(EncodeError::BadPair);
         }
@@ -198,6 +239,23 @@ impl Encoder<'_> {
         self.fields.take(Field::Wait);
         Ok(())
     }
+}
+
+/// How many distinct scalar registers a pair reads. The mask of `v_cndmask` counts apart from a named VCC.
+fn scalar_values(pair: [&MachineInst; 2]) -> usize {
+    let sources = pair.map(dual_sources);
+    let scalars =
+        || sources.as_flattened().iter().filter_map(|source| source.reg()).filter(|range| !range.first.is_vgpr());
+    let distinct =
+        scalars().enumerate().filter(|(index, range)| !scalars().take(*index).any(|earlier| earlier == *range));
+    let has_mask = pair.iter().any(|inst| inst.opcode == Opcode::VCndmaskB32);
+    distinct.filter(|(_, range)| range.first != Reg::NULL).count() + usize::from(has_mask)
+}
+
+/// The sources by the port that reads them. An addend in a register takes the third.
+fn dual_sources(inst: &MachineInst) -> [Operand; 3] {
+    let [first, second, old] = [Role::Src0, Role::Src1, Role::Old].map(|role| inst.operand(role));
+    if inst.opcode == Opcode::VFmamkF32 { [first, Operand::Off, second] } else { [first, second, old] }
 }
 
 fn attribute_field(attribute: u8, channel: u8) -> Result<u32, EncodeError> {

@@ -222,6 +222,12 @@ impl Sampler<'_> {
         {
             vary(&|inst| inst.defs[index] = RegRange::new(Reg::sgpr(90), target.wave.dwords()).into());
         }
+        for (index, def) in info.defs.iter().enumerate().take(plain.defs.len()) {
+            if def.class == OperandClass::Sgpr && info.use_index(Role::Old).is_none() {
+                let dwords = def.dwords(target.wave).unwrap_or_default();
+                self.special_registers(dwords).for_each(|operand| vary(&|inst| inst.defs[index] = operand));
+            }
+        }
         let at = |role| info.use_index(role).unwrap_or_default();
         match (info.format, plain.operand(Role::Address).reg()) {
             (Format::Global, Some(address)) => vary(&|inst| {
@@ -264,12 +270,7 @@ impl Sampler<'_> {
             return Vec::new();
         }
         let mut all = vec![RegRange::new(Reg::sgpr(96), dwords).into(), RegRange::new(Reg::vgpr(240), dwords).into()];
-        all.extend(
-            [Reg::VCC_LO, Reg::ttmp(4)]
-                .map(|first| Operand::from(RegRange::new(first, dwords)))
-                .into_iter()
-                .filter(|_| dwords <= 2),
-        );
+        all.extend(self.special_registers(dwords));
         if described.class != OperandClass::Constant {
             let inline = [129, 208, 245, 248].into_iter().filter_map(|code| described.ty.inline_value(code));
             all.extend(
@@ -279,6 +280,13 @@ impl Sampler<'_> {
             );
         }
         all
+    }
+
+    fn special_registers(&self, dwords: u8) -> impl Iterator<Item = Operand> {
+        let null = self.target.has(Features::NULL_REGISTER).then_some(Reg::NULL);
+        let all =
+            [Reg::VCC_LO, Reg::EXEC_LO, Reg::ttmp(4)].into_iter().chain(null).chain((dwords == 1).then_some(Reg::M0));
+        all.filter(move |_| dwords <= 2).map(move |first| RegRange::new(first, dwords).into())
     }
 
     /// The one register that some instructions take.
@@ -291,7 +299,9 @@ impl Sampler<'_> {
         let sources: Vec<Source> = inst.uses.iter().map(|operand| (*operand).into()).collect();
         let is_valu = inst.opcode.info().format == Format::Valu;
         let is_short = is_valu && self.target.uses_short_form(inst);
+        let mut results = inst.defs.iter().filter_map(|def| def.reg());
         self.target.check_uses(inst.opcode, &sources, &inst.modifiers).is_ok()
+            && results.all(|def| self.target.is_legal_result(inst.opcode, def.first))
             && (!is_short || self.target.fits_short_form(inst))
     }
 }
