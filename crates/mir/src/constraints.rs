@@ -1,6 +1,6 @@
 //! Which operands of one instruction must share registers, and which must not.
 
-use gcnc_target::{Features, Format, ValueType, WaveSize};
+use gcnc_target::{Features, Format, Role, ValueType, WaveSize};
 use smallvec::SmallVec;
 
 use crate::{Bank, Convention, Function, Inst, InstFlags, Op, Operand, Pseudo, RegFlags};
@@ -42,6 +42,14 @@ impl Function {
     pub fn tied_operands(&self, inst: &Inst) -> SmallVec<[(usize, usize); 1]> {
         match inst.op {
             Op::Machine(opcode) => {
+                // Most instructions have neither an old value in their row of the table, nor an operand beyond it.
+                let info = opcode.info();
+                let is_plain = inst.operands.len() == info.defs.len() + info.uses.len()
+                    && !matches!(info.format, Format::Image | Format::Mubuf)
+                    && info.uses.last().is_none_or(|last| last.role != Role::Old);
+                if is_plain {
+                    return SmallVec::new();
+                }
                 let defs = inst.explicit_defs().len();
                 let source = opcode.info().tied_use(defs, inst.explicit_uses().len()).map(|index| defs + index);
                 let is_present = |&index: &usize| inst.operands.get(index).is_some_and(|it| *it != Operand::Off);

@@ -88,8 +88,8 @@ pub enum Fault {
     OverlapsResult(usize),
     #[error("it reads {0}, which is undefined")]
     Undefined(RegRange),
-    #[error("{0} is live into its successor {1}, but undefined")]
-    WrongLiveIn(RegRange, Block),
+    #[error("{0} is live in, but no predecessor defines it")]
+    WrongLiveIn(RegRange),
 }
 
 impl fmt::Display for VerifyError {

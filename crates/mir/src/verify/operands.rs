@@ -148,16 +148,29 @@ fn check_pseudo(function: &Function, inst: &Inst, pseudo: Pseudo) -> Result<(), 
             }
             true
         }
-        (Pseudo::Phi | Pseudo::Copy | Pseudo::RegSequence, ..) => false,
         (Pseudo::If | Pseudo::Else, [saved], [lanes, Operand::Block(_)]) => is_mask(saved) && is_mask(lanes),
         (Pseudo::IfBreak, [left], [condition, earlier]) => [left, condition, earlier].into_iter().all(is_mask),
         (Pseudo::Loop, [], [lanes, Operand::Block(_)]) | (Pseudo::EndCf, [], [lanes]) => is_mask(lanes),
-        (Pseudo::If | Pseudo::Else | Pseudo::IfBreak | Pseudo::Loop | Pseudo::EndCf, ..) => false,
+        (Pseudo::Kill | Pseudo::Demote, [], [lanes]) => is_mask(lanes),
+        (Pseudo::LiveMask | Pseudo::InitialLiveMask, [lanes], []) => is_mask(lanes),
+        (Pseudo::Wqm | Pseudo::SoftWqm | Pseudo::StrictWqm | Pseudo::Wwm, &[Operand::Reg(result)], [_])
+        | (Pseudo::SetInactive, &[Operand::Reg(result)], [_, _]) => {
+            for (index, &value) in (1..).zip(uses) {
+                check_copied(function, result, index, value, Some(result.dwords))?;
+            }
+            true
+        }
+        (Pseudo::SymbolAddress, [Operand::Reg(address)], [Operand::Symbol(_)])
+        | (Pseudo::Call, _, [Operand::Reg(address), ..])
+        | (Pseudo::TailCall | Pseudo::Return, [], [Operand::Reg(address), ..]) => {
+            address.dwords == 2 && function.bank(*address) == Bank::Scalar
+        }
+        (Pseudo::ReturnToEpilogue, [], _) | (Pseudo::Drain(_), [], []) => true,
         (Pseudo::Entry | Pseudo::ImplicitDef, _, uses) => uses.is_empty(),
         (Pseudo::InlineAsm(asm), ..) => function.inline_asm.get(asm).is_some_and(|asm| {
             asm.tied.iter().all(|&(result, source)| usize::from(result.max(source)) < inst.operands.len())
         }),
-        _ => true,
+        _ => false,
     };
     if is_well_formed { Ok(()) } else { Err(Fault::WrongOperands) }
 }

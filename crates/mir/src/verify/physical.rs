@@ -1,7 +1,7 @@
 //! Reads of physical registers, and live-ins.
 //!
-//! Where live-ins are kept, each block is checked on its own. Elsewhere a register counts as defined if it is so on
-//! any path, since the wave's paths include some that no lane takes.
+//! A register counts as defined if it is so on any path, since the wave's paths include some that no lane takes. Where
+//! live-ins are kept, a block may read only those, and each must come from some predecessor.
 
 use cranelift_entity::SecondaryMap;
 use gcnc_graph::Cfg;
@@ -79,7 +79,20 @@ pub fn check(function: &Function, cfg: &Cfg<Block>) -> Result<(), VerifyError> {
     } else {
         return Ok(());
     }
-    cfg.reverse_post_order().iter().try_for_each(|&block| check_block(function, block, on_entry[block]))
+    let mut arriving: SecondaryMap<Block, Defined> = SecondaryMap::new();
+    for &block in cfg.reverse_post_order() {
+        let defined = check_block(function, block, on_entry[block])?;
+        for &successor in cfg.successors(block).iter().filter(|_| function.tracks_live_ins) {
+            arriving[successor] = arriving[successor].union(defined);
+        }
+    }
+    for &block in cfg.reverse_post_order().iter().skip(1).filter(|_| function.tracks_live_ins) {
+        let arriving = arriving[block];
+        if let Some(&range) = function.blocks[block].live_ins.iter().find(|&&it| !arriving.covers_part_of(it)) {
+            return Err(VerifyError { block, inst: None, fault: Fault::WrongLiveIn(range) });
+        }
+    }
+    Ok(())
 }
 
 /// Until allocation, the stack's registers are read with nothing to show where they are set up.
@@ -104,7 +117,8 @@ fn propagate(function: &Function, cfg: &Cfg<Block>, on_entry: &mut SecondaryMap<
     }
 }
 
-fn check_block(function: &Function, block: Block, mut defined: Defined) -> Result<(), VerifyError> {
+/// Returns what is defined at the end of the block.
+fn check_block(function: &Function, block: Block, mut defined: Defined) -> Result<Defined, VerifyError> {
     let data = &function.blocks[block];
     for (index, inst) in data.insts.iter().enumerate() {
         if let Some(range) = undefined_read(function, inst, &defined) {
@@ -112,12 +126,7 @@ fn check_block(function: &Function, block: Block, mut defined: Defined) -> Resul
         }
         defined.pass(function, inst);
     }
-    for &successor in data.successors.iter().filter(|_| function.tracks_live_ins) {
-        if let Some(&range) = function.blocks[successor].live_ins.iter().find(|&&it| !defined.covers_part_of(it)) {
-            return Err(VerifyError { block, inst: None, fault: Fault::WrongLiveIn(range, successor) });
-        }
-    }
-    Ok(())
+    Ok(defined)
 }
 
 fn undefined_read(function: &Function, inst: &Inst, defined: &Defined) -> Option<RegRange> {
@@ -126,7 +135,8 @@ fn undefined_read(function: &Function, inst: &Inst, defined: &Defined) -> Option
     let listed = inst.uses().filter(|reg| !reg.flags.contains(RegFlags::UNDEF)).filter_map(|reg| reg.physical());
     let mut listed = listed.filter(|range| !(keeps_lanes && range.first.is_vgpr()));
     let mut implicit = function.implicit_reads(inst).ranges(function.target.wave);
+    let is_supplied = |range: &RegRange| inst.uses().any(|reg| reg.fixed == Some(range.first));
     listed
         .find(|&range| !defined.covers_part_of(range))
-        .or_else(|| implicit.find(|range| !range.regs().all(|reg| defined.contains(reg))))
+        .or_else(|| implicit.find(|range| !range.regs().all(|reg| defined.contains(reg)) && !is_supplied(range)))
 }

@@ -134,6 +134,11 @@ fn illegal_operands() {
     let beyond = RegRange::new(Reg::vgpr(255), 2);
     check(allocated(), set(1, 0, 0, RegOperand::from(beyond).def()), Fault::NoSuchRegister(beyond));
     check(ssa(), set(0, 2, 1, virt(0)), Fault::WrongOperands);
+    for pseudo in
+        [Pseudo::Kill, Pseudo::LiveMask, Pseudo::Wwm, Pseudo::SetInactive, Pseudo::SymbolAddress, Pseudo::Call]
+    {
+        check(ssa(), insert(1, 0, Inst::new(pseudo, [])), Fault::WrongOperands);
+    }
 }
 
 #[test]
@@ -142,6 +147,15 @@ fn a_branch_in_wave32_reads_half_of_vcc() {
     let vcc = |name| Operand::Reg(reg(name).with(RegFlags::IMPLICIT));
     function.blocks[block(0)].insts[3] = Inst::new(Opcode::SCbranchVccz, [block(2).into(), vcc("vcc_lo")]);
     check(function, set(0, 3, 1, vcc("vcc")), Fault::WideVcc);
+}
+
+#[test]
+fn a_fixed_operand_supplies_vcc() {
+    let mut function = ssa();
+    let flag = virt(1).with(RegFlags::IMPLICIT).fixed_to(Reg::VCC_LO);
+    let operands = [virt(3).def(), virt(0), virt(0), virt(0), flag].map(Operand::Reg);
+    function.blocks[block(1)].insts[0] = Inst::new(Opcode::VDivFmasF32, operands);
+    check(function, |it| _ = it.blocks[block(1)].insts[0].operands.pop(), Fault::Undefined(range("vcc_lo")));
 }
 
 #[test]
@@ -182,6 +196,7 @@ fn live_ins() {
         function.blocks[block(index)].live_ins = ["v0", "s[4:5]", "s6"].map(range).into();
     }
     check(function.clone(), |it| _ = it.blocks[block(2)].live_ins.pop(), Fault::Undefined(range("s6")));
-    check(function.clone(), |it| _ = it.blocks[block(1)].live_ins.pop(), Fault::WrongLiveIn(range("s6"), block(2)));
-    check(function, |it| it.blocks[block(2)].live_ins.push(range("s8")), Fault::WrongLiveIn(range("s8"), block(2)));
+    // The region that may be skipped defines s8, and nothing defines s10.
+    function.blocks[block(2)].live_ins.push(range("s8"));
+    check(function, |it| it.blocks[block(2)].live_ins.push(range("s10")), Fault::WrongLiveIn(range("s10")));
 }
