@@ -15,6 +15,11 @@ use crate::regset::{Number, PerBank, RegSet, register};
 use crate::slots::{Home, Homes};
 use crate::{Analysis, Error};
 
+/// Up to this many VGPRs, every processor keeps its full occupancy.
+const FREE_VGPRS: u16 = 24;
+/// Above this pressure, stepping over the callee-saved VGPRs costs the kernel more occupancy than saving them is worth.
+const MOST_VGPRS_UNSAVED: u16 = 56;
+
 /// What is set aside for spill code. It starts empty, and grows with each [`Shortage`].
 #[derive(Clone, Copy, Default)]
 pub struct Reserves {
@@ -228,10 +233,15 @@ impl<'a> Pool<'a> {
         window: u16,
         placed: Vec<Option<Number>>,
     ) -> Result<BankAssignment, Shortage> {
+        if window == 0 && demand.pressure > self.allowed.count() + u16::from(RegRange::VCC.dwords) {
+            return Err(Shortage::Window(self.bank));
+        }
         let window = self.take_window(window)?;
         let costly = callee_saved(self.function.convention)[self.bank];
+        let is_crowded = self.bank == Bank::Vector && demand.pressure > MOST_VGPRS_UNSAVED;
+        let avoided = if is_crowded { RegSet::EMPTY } else { costly };
         let mut place = |order| {
-            let mut placement = Placement::new(self.analysis, self.bank, costly, demand.pressure);
+            let mut placement = Placement::new(self.analysis, self.bank, avoided, demand.pressure);
             if self.bank == Bank::Scalar {
                 placement.place_in_vcc(&demand.ordinary, self.function.target.vcc().into());
             }
@@ -240,8 +250,10 @@ impl<'a> Pool<'a> {
         };
         let mut best = place(if window.is_empty() { Order::Size } else { Order::SpillCost });
         let cost = |placement: &Placement| (!placement.overflow.is_empty(), placement.used.height());
-        let could_improve =
-            !best.overflow.is_empty() || self.bank == Bank::Vector && best.used.count() > demand.pressure;
+        let is_wasteful = self.bank == Bank::Vector
+            && best.used.height() > FREE_VGPRS.max(self.analysis.liveness.named.vector.height())
+            && best.used.count() > demand.pressure;
+        let could_improve = !best.overflow.is_empty() || is_wasteful;
         if window.is_empty() && could_improve {
             best = std::cmp::min_by_key(best, place(Order::Start), cost);
         }

@@ -100,8 +100,9 @@ impl Forest<'_> {
             && facts[wide.leader].is_whole_wave == facts[narrow.leader].is_whole_wave
             && offset + narrow_class.dwords <= wide_class.dwords
             && u16::from(offset) % alignment(narrow_class.bank, narrow_class.dwords) == 0;
-        // A shorter encoding is not worth tying a chain of values to a tuple.
-        let is_worthwhile = affinity.kind.is_some() || wide_class.dwords == 1;
+        // A shorter encoding is not worth tying a chain of values to a tuple, or keeping one from its fixed register.
+        let has_fixed_end = facts[wide.leader].has_fixed_end || facts[narrow.leader].has_fixed_end;
+        let is_worthwhile = affinity.kind.is_some() || wide_class.dwords == 1 && !has_fixed_end;
         let liveness = &mut *self.liveness;
         let cells = |liveness: &Liveness, dword| {
             (liveness.cell(wide.leader, offset + dword), liveness.cell(narrow.leader, dword))
@@ -122,6 +123,7 @@ impl Forest<'_> {
         let joined = liveness.regs[narrow.leader];
         let facts = &mut liveness.regs[wide.leader];
         facts.weight = facts.weight.saturating_add(joined.weight);
+        facts.has_fixed_end |= joined.has_fixed_end;
         facts.wants_vcc |= joined.wants_vcc && wide_class == narrow_class;
         self.members[narrow.leader] = Member { leader: wide.leader, offset };
         self.is_dissolved[wide.leader.as_u32() as usize] = false;

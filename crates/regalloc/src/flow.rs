@@ -6,8 +6,6 @@ use cranelift_entity::{EntityRef, SecondaryMap, entity_impl};
 use gcnc_graph::Groups;
 use gcnc_mir::{Block, Function, InstFlags};
 
-use crate::occupancy::for_each_cover;
-
 /// A block's place in the layout.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position(u32);
@@ -24,6 +22,7 @@ pub struct Else {
 pub struct Flow {
     /// In layout order.
     pub predecessors: Groups<Position, Position>,
+    positions: SecondaryMap<Block, Position>,
     pub elses: Vec<Option<Else>>,
     pub loop_depths: Vec<u8>,
     /// A segment tree of maxima. The leaf of a loop header holds its last latch.
@@ -54,7 +53,12 @@ impl Flow {
         let predecessors = Groups::new(count, &edges);
         let elses =
             function.layout.iter().map(|&block| find_else(function, block, &positions, &predecessors)).collect();
-        Self { predecessors, elses, loop_depths: loop_depths(&latches[count..]), latches }
+        Self { predecessors, positions, elses, loop_depths: loop_depths(&latches[count..]), latches }
+    }
+
+    /// Where the two sides meet, if `block` lies between them.
+    pub fn join_of(&self, function: &Function, block: Block) -> Option<Block> {
+        self.elses[self.positions[block].index()].map(|it| function.layout[it.join.index()])
     }
 
     /// The last block from which `user` can be reached without passing `definer`, or a later one.
@@ -69,10 +73,12 @@ impl Flow {
 
     fn last_latch(&self, headers: Range<usize>) -> Position {
         let first_leaf = self.latches.len() / 2;
+        let (mut start, mut end) = (first_leaf + headers.start, first_leaf + headers.end);
         let mut last = Position::default();
-        for_each_cover(first_leaf + headers.start..first_leaf + headers.end, |node| {
-            last = last.max(self.latches[node])
-        });
+        while start < end {
+            last = last.max(self.latches[start]).max(self.latches[end - 1]);
+            (start, end) = (start.div_ceil(2), end / 2);
+        }
         last
     }
 }

@@ -66,7 +66,7 @@ impl Touched {
                 if reg.is_def() { defs.add(range) } else { uses.add(range) }
             }
         }
-        if (function.implicit_reads(inst) | function.implicit_writes(inst)).contains(Implicit::VCC) {
+        if inst.info().map_or(inst.is(Pseudo::Call), |info| (info.reads | info.writes).contains(Implicit::VCC)) {
             self.read.add(function.target.vcc());
         }
         if inst.is(Pseudo::Call) {

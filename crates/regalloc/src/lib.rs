@@ -28,12 +28,14 @@ mod rewrite;
 mod scratch_setup;
 mod slots;
 mod spread;
+mod webs;
 mod window;
 
 use gcnc_mir::{Bank, Function, Stage};
 
 use crate::assign::{Assignment, Reserves, Shortage};
 use crate::coalesce::Clusters;
+use crate::flow::Flow;
 use crate::liveness::Liveness;
 use crate::program::Program;
 
@@ -96,8 +98,9 @@ struct Analysis {
 
 impl Analysis {
     fn new(function: &Function) -> Result<Self, Error> {
-        let program = Program::new(function);
-        let mut liveness = Liveness::new(function, &program)?;
+        let flow = (function.layout.len() > 1).then(|| Flow::new(function));
+        let program = Program::new(function, flow.as_ref());
+        let mut liveness = Liveness::new(function, &program, flow.as_ref())?;
         let clusters = coalesce::coalesce(&program, &mut liveness);
         Ok(Self { program, liveness, clusters })
     }

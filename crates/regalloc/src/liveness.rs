@@ -75,6 +75,8 @@ pub struct RegFacts {
     pub wants_vcc: bool,
     /// The result of moving a constant.
     pub is_constant: bool,
+    /// Moved to or from a fixed operand.
+    pub has_fixed_end: bool,
     /// Read by an instruction, and not only by moves.
     pub has_reader: bool,
 }
@@ -105,12 +107,11 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn new(function: &Function, program: &Program) -> Result<Self, Error> {
-        let flow = (program.spans.len() > 1).then(|| Flow::new(function));
+    pub fn new(function: &Function, program: &Program, flow: Option<&Flow>) -> Result<Self, Error> {
         let mut scan = Scan::new(function, program);
         for (index, span) in program.spans.iter().enumerate() {
             (scan.block, scan.block_points) = (Position::new(index), span.points.clone());
-            scan.loop_depth = flow.as_ref().map_or(0, |flow| flow.loop_depths[index]);
+            scan.loop_depth = flow.map_or(0, |flow| flow.loop_depths[index]);
             let insts = &function.blocks[span.block].insts;
             for point in span.points.clone() {
                 scan.point = point;
@@ -128,7 +129,7 @@ impl Liveness {
             }
         }
         if let Some(flow) = flow {
-            spread(&mut liveness, program, &flow, &distant_uses)?;
+            spread(&mut liveness, program, flow, &distant_uses)?;
         }
         Ok(liveness)
     }
@@ -138,6 +139,7 @@ impl Liveness {
     }
 
     /// The cells of a virtual operand. A physical one has none.
+    #[inline]
     pub fn cells(&self, reg: RegOperand) -> impl Iterator<Item = Cell> + use<> {
         let cells = match reg.register {
             Register::Virtual { vreg, offset } => {
@@ -160,6 +162,7 @@ impl Liveness {
     }
 
     /// Whether the operand is virtual, and no dword of it has a value.
+    #[inline]
     pub fn is_undefined(&self, reg: RegOperand) -> bool {
         reg.vreg().is_some()
             && (reg.flags.contains(RegFlags::UNDEF) || self.cells(reg).all(|cell| self.value(cell) == Value::UNDEFINED))
@@ -226,13 +229,18 @@ impl<'a> Scan<'a> {
                     self.liveness.values[value].is_read_across_lanes = true;
                 }
             }
-            let is_moved_or_unread =
-                tied.iter().any(|pair| pair.1 == index) || reg.flags.contains(RegFlags::UNDEF) && reg.fixed.is_none();
-            if is_moved_or_unread {
+            if tied.iter().any(|pair| pair.1 == index) {
+                continue;
+            }
+            let is_late = late.includes(self.function, inst, index);
+            if is_late {
+                self.hold_undefined_dwords(constrained(reg));
+            }
+            if reg.flags.contains(RegFlags::UNDEF) && reg.fixed.is_none() {
                 continue;
             }
             let reg = constrained(reg);
-            self.read(reg, self.point + Point::from(late.includes(self.function, inst, index)));
+            self.read(reg, self.point + Point::from(is_late));
             if let Some(vreg) = reg.vreg() {
                 self.liveness.regs[vreg].has_reader = true;
             }
@@ -261,6 +269,17 @@ impl<'a> Scan<'a> {
         }
     }
 
+    /// The hardware's rule against overlap does not care whether a dword has a value.
+    fn hold_undefined_dwords(&mut self, reg: RegOperand) {
+        for cell in self.liveness.cells(reg) {
+            let is_held = self.liveness.segments[cell].last().is_some_and(|last| last.end > self.point);
+            if self.liveness.value(cell) == Value::UNDEFINED && !is_held {
+                let value = self.new_value(None);
+                self.liveness.segments[cell].push(Segment { start: self.point, end: self.point + 1, value });
+            }
+        }
+    }
+
     fn machine_inst(&mut self, opcode: Opcode, inst: &Inst) {
         let info = opcode.info();
         let vcc = self.function.target.vcc();
@@ -273,13 +292,20 @@ impl<'a> Scan<'a> {
         if info.unit() != Unit::Valu {
             return;
         }
-        for (operand, role) in inst.operands.iter().zip(info.defs.iter().chain(info.uses)) {
-            if let (ValueType::LaneMask, Some(vreg)) = (role.ty, operand.reg().and_then(RegOperand::vreg)) {
-                self.liveness.regs[vreg].wants_vcc = true;
+        // The short form of a select needs a VGPR for one of its two values.
+        let is_vector = |operand: &Operand| operand.reg().is_some_and(|reg| self.bank(reg) == Bank::Vector);
+        let can_be_short = || self.function.target.has_short_form(opcode) && inst.sources().iter().any(is_vector);
+        let roles = info.defs.iter().chain(info.uses);
+        if roles.clone().any(|role| role.ty == ValueType::LaneMask) && can_be_short() {
+            for (operand, _) in inst.operands.iter().zip(roles).filter(|(_, role)| role.ty == ValueType::LaneMask) {
+                if let Some(vreg) = operand.reg().and_then(RegOperand::vreg) {
+                    self.liveness.regs[vreg].wants_vcc = true;
+                }
             }
         }
         if let (Opcode::VFmaF32 | Opcode::VMadF32 | Opcode::VFmaF16, [Operand::Reg(to), _, _, Operand::Reg(from)]) =
             (opcode, inst.operands.as_slice())
+            && inst.mods == Default::default()
         {
             self.liveness.affinities.push(Affinity { to: *to, from: *from, kind: None, loop_depth: self.loop_depth });
         }
@@ -295,6 +321,9 @@ impl<'a> Scan<'a> {
                 self.open_web(from);
             } else {
                 self.read(from, self.point);
+            }
+            if let (Some(vreg), None) | (None, Some(vreg)) = (it.to.vreg(), from.vreg()) {
+                self.liveness.regs[vreg].has_fixed_end = true;
             }
             let affinity = Affinity { to: it.to, from, kind: Some(it.kind), loop_depth: self.loop_depth };
             self.liveness.affinities.push(affinity);
@@ -321,10 +350,11 @@ impl<'a> Scan<'a> {
     }
 
     /// Gives a web a value from the top of the block to here, in each dword that an earlier block has written.
-    /// A loop's latch comes later, but may write any.
+    /// A loop's latch comes later, but may write any. Two PHIs may read one web.
     fn open_web(&mut self, web: RegOperand) {
         for cell in self.liveness.cells(web) {
-            if self.loop_depth > 0 || !self.liveness.segments[cell].is_empty() {
+            let last = self.liveness.segments[cell].last();
+            if last.map_or(self.loop_depth > 0, |last| last.end != self.point) {
                 let value = self.new_value(None);
                 self.liveness.segments[cell].push(Segment { start: self.block_points.start, end: self.point, value });
                 self.define(cell, self.point..self.point, value);
@@ -423,6 +453,7 @@ pub fn loop_weight(depth: u8) -> u32 {
 }
 
 /// The constant that a plain move puts in a virtual register, and that can be made again wherever it is needed.
+#[inline]
 pub fn moved_constant(inst: &Inst) -> Option<i64> {
     match (inst.op, inst.operands.as_slice()) {
         (

@@ -13,20 +13,26 @@ use crate::place::Candidate;
 use crate::program::Point;
 use crate::regset::{Number, RegSet};
 
-/// Ion rotates through the registers that it is offered, which would leave no room for ranges longer than this.
-const LONGEST_RANGE: u32 = 8;
+/// Ion costs several times as much for a range as first-fit does, and rotates through the registers that it is offered,
+/// which leaves no room for long ranges. This gives it about a fifth of the values.
+const LONGEST_RANGE: u32 = 1;
+/// Fewer ranges than this do not repay starting Ion.
+const FEWEST_RANGES: usize = 12;
 
 /// Whether a cluster is left to Ion.
 pub fn is_local(analysis: &Analysis, bank: Bank, candidate: Candidate) -> bool {
     candidate.dwords == 1
         && candidate.size <= LONGEST_RANGE
         && analysis.clusters.hints[candidate.leader].is_empty()
-        && analysis.segments(candidate.leader).count() == 1
+        && analysis.dwords(candidate)[0].len() == 1
         && !(bank == Bank::Scalar && analysis.liveness.regs[candidate.leader].wants_vcc)
 }
 
 /// A register of `offered` for each of `ranges`, unless Ion needs a move or a spill for them.
 pub fn allocate(ranges: &[Candidate], pinned: &Occupancy, offered: RegSet) -> Option<Vec<Number>> {
+    if ranges.len() < FEWEST_RANGES {
+        return None;
+    }
     // Pinned clusters fill the lowest registers, so the gaps are at the top.
     let base = offered.height().saturating_sub(BANK_SIZE);
     let in_bank = |registers: RegSet| (registers & offered).word_at(base);

@@ -1,81 +1,66 @@
 //! Which registers of a bank are taken at each point of a function.
 //!
-//! A segment tree of register sets, so that one walk of log n steps finds every register that is free over a range.
+//! One set for each point, and above them the unions of eight, of 64 and so on. Asking about a range takes log n
+//! steps. Taking one takes a step for each point, but each register can be taken only once at each.
 
 use std::ops::Range;
 
-use crate::program::Point;
-use crate::regset::RegSet;
+use smallvec::SmallVec;
 
-#[derive(Clone, Copy, Default)]
-struct Node {
-    /// Taken at every point below this node.
-    throughout: RegSet,
-    /// Taken at some point below this node.
-    somewhere: RegSet,
-}
+use crate::program::Point;
+use crate::regset::{Number, RegSet};
+
+const FAN_OUT: usize = 8;
 
 pub struct Occupancy {
-    /// The children of node `n` are `2n` and `2n + 1`. The second half holds one leaf for each point.
-    nodes: Vec<Node>,
+    /// Level after level, from the points up.
+    sets: Vec<RegSet>,
+    level_starts: SmallVec<[usize; 8]>,
 }
 
 impl Occupancy {
     pub fn new(points: usize) -> Self {
-        Self { nodes: vec![Node::default(); 2 * points] }
+        let mut level_starts = SmallVec::from_slice(&[0]);
+        let (mut total, mut width) = (points, points);
+        while width > 2 * FAN_OUT {
+            level_starts.push(total);
+            width = width.div_ceil(FAN_OUT);
+            total += width;
+        }
+        Self { sets: vec![RegSet::EMPTY; total], level_starts }
     }
 
     pub fn take(&mut self, points: Range<Point>, registers: RegSet) {
-        let leaves = self.leaves(points);
-        for_each_cover(leaves.clone(), |node| {
-            let node = &mut self.nodes[node];
-            node.throughout |= registers;
-            node.somewhere |= registers;
-        });
-        for_each_ancestor(leaves, |node| self.nodes[node].somewhere |= registers);
+        self.update(points, |set| *set |= registers);
+    }
+
+    #[inline]
+    pub fn take_one(&mut self, points: Range<Point>, number: Number) {
+        self.update(points, |set| set.insert(number));
+    }
+
+    #[inline(always)]
+    fn update(&mut self, points: Range<Point>, change: impl Fn(&mut RegSet)) {
+        let (mut start, mut end) = (points.start as usize, points.end as usize);
+        for &level in &self.level_starts {
+            self.sets[level + start..level + end].iter_mut().for_each(&change);
+            (start, end) = (start / FAN_OUT, end.div_ceil(FAN_OUT));
+        }
     }
 
     /// The registers that are taken at any of `points`.
+    #[inline]
     pub fn taken(&self, points: Range<Point>) -> RegSet {
-        let leaves = self.leaves(points);
-        let mut taken = RegSet::EMPTY;
-        for_each_cover(leaves.clone(), |node| taken |= self.nodes[node].somewhere);
-        for_each_ancestor(leaves, |node| taken |= self.nodes[node].throughout);
-        taken
-    }
-
-    fn leaves(&self, points: Range<Point>) -> Range<usize> {
-        let first_leaf = self.nodes.len() / 2;
-        first_leaf + points.start as usize..first_leaf + points.end as usize
-    }
-}
-
-/// Visits the fewest nodes that together cover exactly `leaves`.
-#[inline(always)]
-pub fn for_each_cover(leaves: Range<usize>, mut visit: impl FnMut(usize)) {
-    let Range { mut start, mut end } = leaves;
-    while start < end {
-        if start & 1 == 1 {
-            visit(start);
+        let union = |so_far: RegSet, sets: &[RegSet]| sets.iter().fold(so_far, |all, &set| all | set);
+        let (mut start, mut end) = (points.start as usize, points.end as usize);
+        let (mut taken, mut level) = (RegSet::EMPTY, 0);
+        while end - start > 2 * FAN_OUT {
+            let sets = &self.sets[self.level_starts[level]..];
+            taken = union(taken, &sets[start..start.next_multiple_of(FAN_OUT)]);
+            taken = union(taken, &sets[end - end % FAN_OUT..end]);
+            (start, end, level) = (start.div_ceil(FAN_OUT), end / FAN_OUT, level + 1);
         }
-        if end & 1 == 1 {
-            visit(end - 1);
-        }
-        (start, end) = (start.div_ceil(2), end / 2);
-    }
-}
-
-/// Visits each node above the first or the last of `leaves`, which are not empty.
-#[inline(always)]
-fn for_each_ancestor(leaves: Range<usize>, mut visit: impl FnMut(usize)) {
-    let (mut left, mut right) = (leaves.start / 2, (leaves.end - 1) / 2);
-    while left != right {
-        visit(left.max(right));
-        (left, right) = (left.min(right), left.max(right) / 2);
-    }
-    while left > 0 {
-        visit(left);
-        left /= 2;
+        union(taken, &self.sets[self.level_starts[level]..][start..end])
     }
 }
 
@@ -86,7 +71,7 @@ mod tests {
     #[test]
     fn agrees_with_a_set_for_each_point() {
         let mut random = fastrand::Rng::with_seed(1);
-        for points in 1..70 {
+        for points in [1, 2, 16, 17, 64, 129, 1100] {
             let mut tree = Occupancy::new(points as usize);
             let mut plain = vec![RegSet::EMPTY; points as usize];
             for number in 0..200 {

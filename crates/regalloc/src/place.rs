@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
-use gcnc_mir::{Bank, RegOperand, VReg};
+use gcnc_mir::{Bank, VReg};
 
-use crate::liveness::Segment;
+use crate::liveness::Segments;
 use crate::occupancy::Occupancy;
 use crate::program::Point;
 use crate::regset::{Number, RegSet, alignment};
@@ -19,6 +19,13 @@ pub struct Candidate {
     pub start: Point,
     /// The length of all its segments together.
     pub size: u32,
+}
+
+impl Candidate {
+    /// Puts wider clusters first, and orders the rest by `key`. No two ranks are equal.
+    fn rank(self, key: u32) -> u128 {
+        u128::from(!self.dwords) << 64 | u128::from(key) << 32 | u128::from(self.leader.as_u32())
+    }
 }
 
 /// The clusters of a bank, and the most of their dwords that are live at once.
@@ -39,7 +46,7 @@ impl Demand {
                 continue;
             }
             let mut candidate = Candidate { leader, dwords: class.dwords, start: Point::MAX, size: 0 };
-            for (_, segment) in analysis.segments(leader) {
+            for segment in analysis.dwords(candidate).iter().flatten() {
                 changes[segment.start as usize] += 1;
                 changes[segment.end as usize] -= 1;
                 candidate.start = candidate.start.min(segment.start);
@@ -61,10 +68,11 @@ impl Demand {
 }
 
 impl Analysis {
-    /// The segments of a cluster, each with the dword that it lies in.
-    pub fn segments(&self, leader: VReg) -> impl Iterator<Item = (u8, Segment)> {
-        let cells = self.liveness.cells(RegOperand::virt(leader, self.program.classes[leader].dwords));
-        (0..).zip(cells).flat_map(|(dword, cell)| self.liveness.segments[cell].iter().map(move |&it| (dword, it)))
+    /// The segments in each dword of a cluster.
+    #[inline]
+    pub fn dwords(&self, candidate: Candidate) -> &[Segments] {
+        let first = self.liveness.cell(candidate.leader, 0).index();
+        &self.liveness.segments.as_values_slice()[first..first + usize::from(candidate.dwords)]
     }
 
     /// The registers that fixed operands and clobbers take.
@@ -121,7 +129,7 @@ impl<'a> Placement<'a> {
         let wants_vcc =
             |it: &&Candidate| self.analysis.liveness.regs[it.leader].wants_vcc && u16::from(it.dwords) == vcc.count();
         let mut masks: Vec<_> = candidates.iter().filter(wants_vcc).copied().collect();
-        masks.sort_by_key(|it| it.size);
+        masks.sort_unstable_by_key(|it| (it.size, it.leader));
         for mask in masks {
             if let Some(first) = self.free_starts(mask, vcc).first() {
                 self.take(mask, first);
@@ -133,8 +141,8 @@ impl<'a> Placement<'a> {
     /// Places the candidates that have no registers yet. Those that find none go to `overflow`.
     pub fn place(&mut self, candidates: &mut [Candidate], allowed: RegSet, order: Order) {
         match order {
-            Order::Size => candidates.sort_by_key(|it| (Reverse(it.dwords), Reverse(it.size))),
-            Order::Start => candidates.sort_by_key(|it| (Reverse(it.dwords), it.start)),
+            Order::Size => candidates.sort_unstable_by_key(|it| it.rank(!it.size)),
+            Order::Start => candidates.sort_unstable_by_key(|it| it.rank(it.start)),
             Order::SpillCost => candidates.sort_by_cached_key(|&it| Reverse(self.spill_cost(it))),
         }
         if order != Order::SpillCost {
@@ -190,10 +198,10 @@ impl<'a> Placement<'a> {
 
     fn spill_cost(&self, candidate: Candidate) -> u64 {
         let liveness = &self.analysis.liveness;
-        let mut values = self.analysis.segments(candidate.leader).map(|(_, it)| liveness.values[it.value]);
+        let values = self.analysis.dwords(candidate).iter().flatten().map(|it| liveness.values[it.value]);
         let cost = (u64::from(liveness.regs[candidate.leader].weight) * u64::from(candidate.dwords)) << 20;
         let (mut is_constant, mut is_read_across_lanes) = (true, false);
-        values.by_ref().for_each(|value| {
+        values.for_each(|value| {
             is_constant &= value.constant.is_some();
             is_read_across_lanes |= value.is_read_across_lanes && self.bank == Bank::Vector;
         });
@@ -208,8 +216,9 @@ impl<'a> Placement<'a> {
     /// Every register of `allowed` at which the cluster could start.
     fn free_starts(&self, candidate: Candidate, allowed: RegSet) -> RegSet {
         let mut starts = allowed.run_starts(candidate.dwords, alignment(self.bank, candidate.dwords));
-        for (dword, segment) in self.analysis.segments(candidate.leader) {
-            starts = starts - self.occupancy.taken(segment.points()).lowered(dword);
+        for (dword, segments) in (0..).zip(self.analysis.dwords(candidate)) {
+            let taken = segments.iter().fold(RegSet::EMPTY, |taken, it| taken | self.occupancy.taken(it.points()));
+            starts = starts - taken.lowered(dword);
         }
         starts
     }
@@ -219,6 +228,9 @@ impl<'a> Placement<'a> {
         let cheap = (0..candidate.dwords).fold(starts, |cheap, dword| cheap - unsaved.lowered(dword));
         let starts = if cheap.is_empty() { starts } else { cheap };
         let lowest = starts.first()?;
+        if self.analysis.clusters.hints[candidate.leader].is_empty() {
+            return Some(lowest);
+        }
         let ceiling = self.least_height.max(self.used.height()).max(lowest + Number::from(candidate.dwords));
         self.best_hint(candidate, starts, ceiling).or(Some(lowest))
     }
@@ -236,9 +248,11 @@ impl<'a> Placement<'a> {
 
     fn take(&mut self, candidate: Candidate, first: Number) {
         self.firsts[candidate.leader.index()] = Some(first);
-        self.used |= RegSet::range(first..first + Number::from(candidate.dwords));
-        for (dword, segment) in self.analysis.segments(candidate.leader) {
-            self.occupancy.take(segment.points(), RegSet::one(first + Number::from(dword)));
+        for (number, segments) in (first..).zip(self.analysis.dwords(candidate)) {
+            self.used.insert(number);
+            for segment in segments {
+                self.occupancy.take_one(segment.points(), number);
+            }
         }
     }
 }

@@ -9,7 +9,7 @@
 //!                                      exec = s_andn2 exec, %left
 //! ```
 //!
-//! Each PHI gets a register of its own, its *web*, which is written at the end of each predecessor and read at the
+//! The [web](crate::webs) of each PHI is written at the end of each predecessor and read at the
 //! top of its block. So no move lies on an edge, and none needs a block or an EXEC mask of its own: vector moves stand
 //! after a block's EXEC restore and before its terminators, where the active lanes are the ones that are logically
 //! there. The function itself is left as it was.
@@ -17,9 +17,12 @@
 use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
-use gcnc_graph::Groups;
+
 use gcnc_mir::{Bank, Block, Function, Inst, InstFlags, Op, Operand, Pseudo, RegClass, RegOperand, VReg};
 use gcnc_target::{Effects, Opcode};
+
+use crate::flow::Flow;
+use crate::webs::{WebMove, Webs};
 
 /// The moment just after the step with this index.
 pub type Point = u32;
@@ -85,7 +88,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(function: &Function) -> Self {
+    pub fn new(function: &Function, flow: Option<&Flow>) -> Self {
         let inst_count: usize = function.layout.iter().map(|&block| function.blocks[block].insts.len() + 1).sum();
         let mut program = Program {
             steps: Vec::with_capacity(inst_count + 8),
@@ -93,7 +96,7 @@ impl Program {
             spans: Vec::with_capacity(function.layout.len()),
             classes: function.vregs.clone(),
         };
-        let webs = Webs::new(function, &mut program.classes);
+        let webs = Webs::new(function, flow, &mut program.classes);
         for &block in &function.layout {
             let start = program.steps.len() as Point;
             program.add_block(function, block, &webs);
@@ -185,7 +188,10 @@ impl Program {
         self.close_moves(first, Lanes::of(inst));
     }
 
-    fn add_moves_of_bank(&mut self, moves: &[(Move, Lanes)], bank: Bank) {
+    fn add_moves_of_bank(&mut self, moves: &[WebMove], bank: Bank) {
+        if moves.is_empty() {
+            return;
+        }
         for lanes in [Lanes::Active, Lanes::All] {
             let first = self.moves.len();
             let is_of_bank = |it: &Move| it.to.vreg().is_some_and(|vreg| self.classes[vreg].bank == bank);
@@ -220,34 +226,5 @@ pub fn reads_across_lanes(inst: &Inst) -> bool {
             opcode.info().has(Effects::CROSS_LANE | Effects::MATRIX | Effects::WHOLE_QUAD) || inst.mods.is_dpp()
         }
         Op::Pseudo(pseudo) => matches!(pseudo, Pseudo::InlineAsm(_)),
-    }
-}
-
-/// The moves out of each block's webs, and into the webs of its successors.
-struct Webs(Option<[Groups<Block, (Move, Lanes)>; 2]>);
-
-impl Webs {
-    fn new(function: &Function, classes: &mut PrimaryMap<VReg, RegClass>) -> Self {
-        let (mut incoming, mut outgoing) = (Vec::new(), Vec::new());
-        for &block in &function.layout {
-            for phi in function.blocks[block].insts.iter().take_while(|inst| inst.is(Pseudo::Phi)) {
-                let Some(result) = phi.defs().next().map(RegOperand::read) else { continue };
-                let bank = function.bank(result);
-                let web = RegOperand::virt(classes.push(RegClass { bank, dwords: result.dwords }), result.dwords);
-                let lanes = if bank == Bank::Vector && writes_inactive_lanes(phi) { Lanes::All } else { Lanes::Active };
-                incoming.push((block, (Move { to: result, from: web.into(), kind: MoveKind::FromWeb }, lanes)));
-                for input in phi.sources().chunks_exact(2) {
-                    if let (from, Operand::Block(predecessor)) = (input[0], input[1]) {
-                        outgoing.push((predecessor, (Move { to: web, from, kind: MoveKind::ToWeb }, lanes)));
-                    }
-                }
-            }
-        }
-        let by_block = |moves: &[_]| Groups::new(function.blocks.len(), moves);
-        Self((!incoming.is_empty()).then(|| [by_block(&incoming), by_block(&outgoing)]))
-    }
-
-    fn moves_of(&self, block: Block) -> [&[(Move, Lanes)]; 2] {
-        self.0.as_ref().map_or([&[], &[]], |[incoming, outgoing]| [&incoming[block], &outgoing[block]])
     }
 }

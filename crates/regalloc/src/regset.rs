@@ -62,9 +62,11 @@ impl<T> std::ops::IndexMut<Bank> for PerBank<T> {
 
 impl PerBank<RegSet> {
     /// Adds the registers of `range`, unless they are special ones.
+    #[inline]
     pub fn add(&mut self, range: RegRange) {
         if is_allocatable(range.first) {
-            self[bank_of(range.first)] |= range.into();
+            let (set, first) = (&mut self[bank_of(range.first)], range.first.number());
+            (first..first + Number::from(range.dwords)).for_each(|number| set.insert(number));
         }
     }
 }
@@ -87,6 +89,11 @@ impl RegSet {
         RegSet(words)
     }
 
+    #[inline]
+    pub fn insert(&mut self, number: Number) {
+        self.0[usize::from(number >> 6) & 3] |= 1 << (number & 63);
+    }
+
     pub fn range(numbers: Range<Number>) -> RegSet {
         let below = |end: Number| {
             RegSet([0, 64, 128, 192].map(|first| 1u64.unbounded_shl(end.saturating_sub(first).into()).wrapping_sub(1)))
@@ -96,7 +103,11 @@ impl RegSet {
 
     /// The multiples of 1, 2 or 4.
     pub fn multiples_of(alignment: Number) -> RegSet {
-        RegSet::repeating(u64::MAX / ((1 << alignment) - 1))
+        RegSet::repeating(match alignment {
+            1 => u64::MAX,
+            2 => 0x5555_5555_5555_5555,
+            _ => 0x1111_1111_1111_1111,
+        })
     }
 
     #[inline]
@@ -144,14 +155,15 @@ impl RegSet {
     }
 
     /// The numbers at which `length` members in a row start, of those that are multiples of `alignment`.
+    #[inline]
     pub fn run_starts(self, length: u8, alignment: Number) -> RegSet {
-        (0..length).fold(RegSet::multiples_of(alignment), |starts, distance| starts & self.lowered(distance))
+        (1..length).fold(self & RegSet::multiples_of(alignment), |starts, distance| starts & self.lowered(distance))
     }
 
     pub fn numbers(mut self) -> impl Iterator<Item = Number> {
         std::iter::from_fn(move || {
             let first = self.first()?;
-            self = self - RegSet::one(first);
+            self.0[usize::from(first >> 6)] ^= 1 << (first & 63);
             Some(first)
         })
     }

@@ -1,7 +1,7 @@
 //! Writes the program out on physical registers, with its moves, spills and reloads as real instructions.
 
 use cranelift_entity::EntityRef;
-use gcnc_mir::{Bank, Function, Inst, InstFlags, Operand, RegFlags, RegOperand, Register};
+use gcnc_mir::{Bank, Function, Inst, InstFlags, Operand, Operands, RegFlags, RegOperand, Register};
 use gcnc_target::{Reg, RegRange};
 
 use crate::Analysis;
@@ -64,13 +64,13 @@ struct Writer<'a> {
     sequencer: Sequencer,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     fn inst(&mut self, point: Point, original: &Inst) {
         let (analysis, assignment) = (self.analysis, self.assignment);
         if is_dropped(analysis, assignment, original) {
             return;
         }
-        let mut inst = original.clone();
+        let mut inst = Inst { operands: Operands::from_slice(&original.operands), ..*original };
         for reg in inst.regs_mut() {
             let Some(vreg) = reg.vreg() else { continue };
             if !reg.is_def() && analysis.liveness.is_undefined(*reg) {
@@ -82,6 +82,14 @@ impl Writer<'_> {
                 Register::Physical(first.unwrap_or_else(|| register(analysis.program.classes[vreg].bank, 0)));
         }
         self.emitter.origin = original.origin;
+        if self.visits.scalar.is_empty() && self.visits.vector.is_empty() {
+            self.push(inst, original);
+        } else {
+            self.push_with_visits(point, inst, original);
+        }
+    }
+
+    fn push_with_visits(&mut self, point: Point, mut inst: Inst, original: &Inst) {
         self.emitter.flags = original.flags & InstFlags::WHOLE_WAVE;
         let visits = [Bank::Scalar, Bank::Vector].map(|bank| {
             let count = self.visits[bank].iter().take_while(|visit| visit.point == point).count();
@@ -100,6 +108,15 @@ impl Writer<'_> {
                 self.for_each_home(reg, first, Emitter::load);
             }
         }
+        self.push(inst, original);
+        for (_, reg, first) in spilled.filter(|(_, reg, _)| reg.is_def()) {
+            self.for_each_home(reg, first, |emitter, reg, home| emitter.store(home, reg));
+        }
+    }
+
+    /// A tied source has been moved to the registers of its result.
+    #[inline]
+    fn push(&mut self, mut inst: Inst, original: &Inst) {
         for (result, source) in self.function.tied_operands(original) {
             let Some(result) = inst.operands[result].reg() else { continue };
             inst.operands[source] = Operand::Reg(match inst.operands[source] {
@@ -109,13 +126,13 @@ impl Writer<'_> {
             });
         }
         self.emitter.insts.push(inst);
-        for (_, reg, first) in spilled.filter(|(_, reg, _)| reg.is_def()) {
-            self.for_each_home(reg, first, |emitter, reg, home| emitter.store(home, reg));
-        }
     }
 
     fn moves(&mut self, point: Point, moves: &[Move], lanes: Lanes) -> Result<(), Shortage> {
-        for it in moves {
+        let register = |reg| self.assignment.register(self.analysis, reg);
+        for it in
+            moves.iter().filter(|it| register(it.to).is_none_or(|to| it.from.reg().and_then(register) != Some(to)))
+        {
             for dword in 0..it.to.dwords {
                 let Some(to) = self.destination(it, dword) else { continue };
                 if let Some(from) = self.source(it.from, dword).filter(|&from| from != to) {
@@ -166,9 +183,7 @@ impl Writer<'_> {
         }
         self.assignment.location(self.analysis, reg, dword)
     }
-}
 
-impl<'a> Writer<'a> {
     /// Pairs each register from `first` on with the home of that dword of `reg`.
     fn for_each_home(&mut self, reg: RegOperand, first: Reg, mut act: impl FnMut(&mut Emitter<'a>, Reg, Location)) {
         for dword in 0..reg.dwords {

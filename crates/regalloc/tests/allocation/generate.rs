@@ -287,6 +287,10 @@ impl Builder {
             let [second, join] = [(); 2].map(|()| self.function.new_block());
             let swap = self.wide(Opcode::SOrSaveexecB32, Opcode::SOrSaveexecB64);
             saved = self.define_flagged(swap, &[saved.into()], InstFlags::RESTORES_EXEC);
+            if self.random.u8(..4) == 0 {
+                let value = self.value();
+                self.values.push(value);
+            }
             self.on_exec(xor, saved, InstFlags::TERMINATOR | InstFlags::ENTERS_ELSE);
             self.jump(Some((Opcode::SCbranchExecz, join)), second, second);
             let taken = self.side(depth, &classes);
