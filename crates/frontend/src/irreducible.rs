@@ -14,13 +14,14 @@ use gcnc_graph::{Cfg, Loop, LoopForest};
 use gcnc_ir::{Block, Body, Op, Position, Type, Value};
 
 use crate::cleanup::{Incoming, fold_idle_branches, make_jump, remove_unreachable_blocks, set_incoming};
-use crate::lower_switches;
+use crate::switch::{lower_switches, switch_blocks};
 
-/// Leaves `body` without irreducible cycles, and without switches and unreachable blocks. Returns its graph and loops.
+/// Leaves `body` without irreducible cycles and unreachable blocks, and returns its graph and loops.
+///
+/// Each round mends the outermost cycles that are left, so the time grows with how deeply irreducible cycles nest.
 pub fn fix_irreducible(body: &mut Body) -> (Cfg<Block>, LoopForest<Block>) {
     fold_idle_branches(body);
     loop {
-        lower_switches(body);
         let cfg = remove_unreachable_blocks(body);
         let loops = LoopForest::new(&cfg);
         // Loops come outermost first here. Mending one changes those inside it, so they wait for the next round.
@@ -36,12 +37,17 @@ pub fn fix_irreducible(body: &mut Body) -> (Cfg<Block>, LoopForest<Block>) {
         if mended.is_empty() {
             return (cfg, loops);
         }
+        if !switch_blocks(body).is_empty() {
+            lower_switches(body);
+            continue;
+        }
         let mut scratch = Scratch::default();
         for cycle in mended {
             let is_entry = |&block: &Block| cfg.predecessors(block).iter().any(|&from| !loops.contains(cycle, from));
             let entries: Vec<Block> = loops.blocks(cycle).iter().copied().filter(is_entry).collect();
             add_hub(body, &cfg, &entries, &mut scratch);
         }
+        lower_switches(body);
     }
 }
 

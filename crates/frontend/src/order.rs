@@ -5,6 +5,7 @@
 //! any block that they share with others.
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::packed_option::PackedOption;
 use gcnc_graph::{Cfg, DominatorTree, Groups, Loop, LoopForest};
 use gcnc_ir::{Block, Body, Op};
 
@@ -31,8 +32,17 @@ pub(crate) struct Order {
 }
 
 impl Order {
-    pub fn new(body: &Body, cfg: &Cfg<Block>, dominators: &DominatorTree<Block>, loops: &LoopForest<Block>) -> Self {
-        let blocks = gather_loops(dominance_order(body, cfg, dominators, loops), loops);
+    /// The exit blocks of the `crowded` loops count as part of them where they can; see [`exits_to_adopt`].
+    pub fn new(
+        body: &Body,
+        cfg: &Cfg<Block>,
+        dominators: &DominatorTree<Block>,
+        loops: &LoopForest<Block>,
+        crowded: &[Block],
+    ) -> Self {
+        let adopted = exits_to_adopt(body, cfg, loops, crowded);
+        let home = |block: Block| adopted[block].expand().or(loops.innermost(block));
+        let (blocks, sizes) = gather_loops(dominance_order(body, cfg, dominators, loops), loops, home);
         let mut order = Self {
             stops: PrimaryMap::with_capacity(blocks.len() + loops.loops().len() + 1),
             entering: SecondaryMap::with_capacity(body.block_count()),
@@ -41,7 +51,7 @@ impl Order {
         let mut open: Vec<(Block, usize)> = Vec::new();
         for (position, &block) in blocks.iter().enumerate() {
             order.entering[block] = order.stops.push(Stop::Block(block));
-            open.extend(loops.headed_by(block).map(|headed| (block, position + loops.span(headed).len())));
+            open.extend(loops.headed_by(block).map(|headed| (block, position + sizes[headed.index()])));
             while let Some((header, _)) = open.pop_if(|&mut (_, end)| end == position + 1) {
                 order.repeating[header] = order.stops.push(Stop::Repeat(header));
             }
@@ -107,24 +117,53 @@ fn dominance_order(
     blocks
 }
 
-/// Moves the blocks of each loop up behind its header.
-fn gather_loops(blocks: Vec<Block>, loops: &LoopForest<Block>) -> Vec<Block> {
-    if loops.is_empty() {
-        return blocks;
+/// The blocks that only an exit of a crowded loop leads to, and that lanes can as well run before they leave it.
+///
+/// Otherwise each would need a condition of its own in every flow block on the way to the latch.
+fn exits_to_adopt(
+    body: &Body,
+    cfg: &Cfg<Block>,
+    loops: &LoopForest<Block>,
+    crowded: &[Block],
+) -> SecondaryMap<Block, PackedOption<Loop>> {
+    let mut adopted = SecondaryMap::new();
+    for around in crowded.iter().filter_map(|&header| loops.headed_by(header)) {
+        let own_blocks = loops.blocks(around).iter().filter(|&&block| loops.innermost(block) == Some(around));
+        for &exit in own_blocks.flat_map(|&block| cfg.successors(block)) {
+            if !loops.contains(around, exit)
+                && cfg.predecessors(exit).len() == 1
+                && matches!(body.op(body.terminator(exit)), Op::Jump | Op::Return)
+                && !body.insts(exit).any(|inst| body.is_convergent(inst))
+            {
+                adopted[exit] = around.into();
+            }
+        }
     }
-    // The next free position in each loop, and outside all of them.
-    let outside = loops.loops().len();
-    let mut free = vec![0; outside + 1];
+    adopted
+}
+
+/// Moves the blocks of each loop up behind its header. Also returns the number of blocks in each loop.
+fn gather_loops(
+    blocks: Vec<Block>,
+    loops: &LoopForest<Block>,
+    home: impl Fn(Block) -> Option<Loop>,
+) -> (Vec<Block>, Vec<usize>) {
+    if loops.is_empty() {
+        return (blocks, Vec::new());
+    }
+    // Both tables have an entry for each loop, and one for what is outside all of them.
+    let slot = |of: Option<Loop>| of.map_or(loops.loops().len(), Loop::index);
+    let (mut sizes, mut free) = (vec![0; slot(None) + 1], vec![0; slot(None) + 1]);
+    blocks.iter().for_each(|&block| sizes[slot(home(block))] += 1);
+    loops.loops().for_each(|inner| sizes[slot(loops.parent(inner))] += sizes[inner.index()]);
     let mut gathered = blocks.clone();
     for block in blocks {
         if let Some(headed) = loops.headed_by(block) {
-            let around = loops.parent(headed).map_or(outside, Loop::index);
-            free[headed.index()] = free[around];
-            free[around] += loops.span(headed).len();
+            free[headed.index()] = free[slot(loops.parent(headed))];
+            free[slot(loops.parent(headed))] += sizes[headed.index()];
         }
-        let position = &mut free[loops.innermost(block).map_or(outside, Loop::index)];
-        gathered[*position] = block;
-        *position += 1;
+        gathered[free[slot(home(block))]] = block;
+        free[slot(home(block))] += 1;
     }
-    gathered
+    (gathered, sizes)
 }

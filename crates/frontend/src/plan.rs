@@ -50,9 +50,19 @@ pub(crate) enum Side {
 /// How the lanes that are bound for a stop came to a front.
 #[derive(Clone, Copy)]
 pub(crate) enum Route {
-    /// By an edge of the input, which is taken if the condition has the given value.
-    Edge(Block, Option<(Value, bool)>),
+    /// By an edge of the input.
+    Edge(Block, Taken),
     Merged(MergeId),
+}
+
+/// When an edge of the input is taken.
+#[derive(Clone, Copy)]
+pub(crate) enum Taken {
+    Always,
+    /// If the condition has this value.
+    If(Value, bool),
+    /// If the switch leads to this block.
+    Case(Block),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,6 +122,8 @@ pub(crate) struct Plan {
     pub arrivals: Vec<Arrival>,
     /// The blocks that return while other lanes wait.
     pub divergent_returns: Vec<Block>,
+    /// The headers of the divergent loops whose lanes leave for many different stops.
+    pub crowded_loops: Vec<Block>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -206,25 +218,34 @@ impl<'a> Planner<'a> {
         let front = |side, stops| Front { from: Place::Block(block), side, stops, parted_at: None };
         let stop = |to, condition| (order.target(block, to), Route::Edge(block, condition));
         match *body.successors(block) {
-            [to] => self.open(front(Side::Only, smallvec![stop(to, None)])),
-            [if_true, if_false] => {
+            [to] => self.open(front(Side::Only, smallvec![stop(to, Taken::Always)])),
+            [if_true, if_false] if body.op(terminator) == Op::Branch => {
                 let condition = body.operand(terminator, 0);
-                let first = front(Side::IfTrue, smallvec![stop(if_true, Some((condition, true)))]);
-                let second = front(Side::IfFalse, smallvec![stop(if_false, Some((condition, false)))]);
-                if is_divergent {
-                    self.open(Front { parted_at: Some(block), ..first.fused_with(&second) });
-                } else {
-                    self.open(first);
-                    self.open(second);
-                }
+                let first = front(Side::IfTrue, smallvec![stop(if_true, Taken::If(condition, true))]);
+                let second = front(Side::IfFalse, smallvec![stop(if_false, Taken::If(condition, false))]);
+                self.open_branch(block, [first, second], is_divergent);
             }
-            _ if self.regions.is_empty() => {}
+            // A plan with a uniform switch only serves to find that it is one.
+            ref targets @ [_, ..] => {
+                let distinct = targets.iter().enumerate().filter(|&(index, to)| !targets[..index].contains(to));
+                let sides = distinct.map(|(_, &to)| front(Side::IfTrue, smallvec![stop(to, Taken::Case(to))]));
+                self.open_branch(block, sides, is_divergent);
+            }
+            _ if self.regions.is_empty() && self.loops.is_empty() => {}
             _ if body.op(terminator) == Op::Unreachable => self.open(front(Side::Only, smallvec![])),
             _ => {
                 self.plan.divergent_returns.push(block);
-                self.open(front(Side::Only, smallvec![(order.exit(), Route::Edge(block, None))]));
+                self.open(front(Side::Only, smallvec![(order.exit(), Route::Edge(block, Taken::Always))]));
             }
         }
+    }
+
+    fn open_branch(&mut self, block: Block, sides: impl IntoIterator<Item = Front>, is_divergent: bool) {
+        if !is_divergent {
+            return sides.into_iter().for_each(|side| self.open(side));
+        }
+        let whole = sides.into_iter().reduce(|whole, side| whole.fused_with(&side)).expect("a branch has sides");
+        self.open(Front { parted_at: Some(block), ..whole });
     }
 
     /// Closes the loop of `header`. Returns whether lanes can leave it in different iterations.
@@ -242,6 +263,9 @@ impl<'a> Planner<'a> {
         let mut latch = self.join(fronts);
         self.test(&mut latch, Side::IfFalse, header);
         latch.side = Side::IfTrue;
+        if latch.stops.len() > FEW_STOPS {
+            self.plan.crowded_loops.push(header);
+        }
         let exit = self.add_flow(Some(latch), Fronts::new());
         self.open(exit);
         true
@@ -383,10 +407,10 @@ impl<'a> Planner<'a> {
 type Fronts = SmallVec<[Front; 2]>;
 
 impl Front {
-    /// One front for both sides of a branch.
+    /// One front for two sides of a branch.
     fn fused_with(&self, other: &Self) -> Self {
-        let (one, another) = (self.stops[0], other.stops[0]);
-        let stops = if one.0 > another.0 { smallvec![one, another] } else { smallvec![another, one] };
+        let mut stops: SmallVec<[(Step, Route); 2]> = self.stops.iter().chain(&other.stops).copied().collect();
+        stops.sort_unstable_by_key(|&(step, _)| std::cmp::Reverse(step));
         Self { from: self.from, side: Side::Only, stops, parted_at: None }
     }
 }

@@ -4,7 +4,7 @@
 //! is bound for one stop only, so divergent values for different stops share a PHI where their inputs agree. That keeps
 //! a variable in one register whether its lane repeats a loop or leaves it.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use cranelift_entity::packed_option::PackedOption;
 use gcnc_graph::{DominatorTree, Groups};
 use gcnc_ir::{BinaryOp, Block, Body, Op, Type, Value};
@@ -12,8 +12,9 @@ use rustc_hash::FxHashMap;
 
 use crate::cleanup::{Incoming, only_value, set_incoming};
 use crate::order::{Order, Stop};
-use crate::plan::{Arrival, Flow, MergeId, MergeInput, Place, Plan, Route};
+use crate::plan::{Arrival, Flow, MergeId, MergeInput, Place, Plan, Route, Taken};
 use crate::structurize::Places;
+use crate::switch::{Switches, leads_to};
 use crate::{Cause, Uniformity};
 
 /// How many PHIs to compare in search of one to share.
@@ -31,6 +32,7 @@ pub(crate) struct Router<'a> {
     merged: SecondaryMap<MergeId, PackedOption<Value>>,
     /// What the old edge from each block gives the PHI in hand.
     edge_values: SecondaryMap<Block, PackedOption<Value>>,
+    switches: Switches,
     /// The inverse of each block's old branch condition.
     inverses: SecondaryMap<Block, PackedOption<Value>>,
     /// For a flow block, a predecessor and a value, a PHI that takes that value from there or would like to.
@@ -46,11 +48,13 @@ impl<'a> Router<'a> {
         dominators: &'a DominatorTree<Block>,
         uniformity: &'a mut Uniformity,
     ) -> Self {
-        let (merged, edge_values, inverses, carriers) = Default::default();
-        Self { body, order, plan, places, dominators, uniformity, merged, edge_values, inverses, carriers }
+        let (merged, edge_values, switches, inverses, carriers) = Default::default();
+        Self { body, order, plan, places, dominators, uniformity, merged, edge_values, switches, inverses, carriers }
     }
 
-    pub fn run(mut self) {
+    /// `switches` are those that ended blocks of the input.
+    pub fn run(mut self, switches: Switches) {
+        self.switches = switches;
         self.route_values();
         self.route_conditions();
     }
@@ -157,11 +161,23 @@ impl<'a> Router<'a> {
 
     fn condition(&mut self, route: Route, sense: bool) -> Value {
         match route {
-            Route::Edge(_, None) => self.body.bool(sense),
-            Route::Edge(_, Some((condition, taken_if))) if taken_if == sense => condition,
-            Route::Edge(block, Some((condition, _))) => self.inverse(block, condition),
+            Route::Edge(_, Taken::Always) => self.body.bool(sense),
+            Route::Edge(_, Taken::If(condition, taken_if)) if taken_if == sense => condition,
+            Route::Edge(block, Taken::If(condition, _)) => self.inverse(block, condition),
+            Route::Edge(block, Taken::Case(target)) => self.case(block, target, sense),
             Route::Merged(merge) => self.merged[merge].unwrap(),
         }
+    }
+
+    fn case(&mut self, block: Block, target: Block, sense: bool) -> Value {
+        let ((selector, cases), first_new) = (&self.switches[&block], self.body.value_count());
+        let mut builder = self.body.before_terminator(block);
+        let condition = leads_to(&mut builder, *selector, cases, target);
+        let condition = if sense { condition } else { builder.not(condition) };
+        for test in (first_new..self.body.value_count()).map(Value::new).filter(|&new| !self.body.is_constant(new)) {
+            self.uniformity.set(test, Some(Cause::Operand(*selector)));
+        }
+        condition
     }
 
     fn inverse(&mut self, block: Block, condition: Value) -> Value {

@@ -16,6 +16,7 @@ use crate::close_loops::close_loops;
 use crate::order::{Order, Stop, is_topological};
 use crate::plan::{Flow, Place, Plan, Side};
 use crate::routes::Router;
+use crate::switch::{lower_each, lower_long_switches, remember_switches, switch_blocks};
 use crate::uniformity::{analyse_and_plan, analyse_straight_line};
 use crate::{Cause, Uniformity, fix_irreducible};
 
@@ -29,11 +30,10 @@ pub struct Structure {
     pub(crate) latches: Vec<Block>,
 }
 
-/// Finds what is divergent in `body` before it is structured. Removes its switches and irreducible cycles, and puts
+/// Finds what is divergent in `body` before it is structured. Removes irreducible cycles and most switches, and puts
 /// its blocks in the order in which a wave visits them.
 pub fn analyse(module: &Module, body: &mut Body) -> Result<Uniformity> {
-    let (cfg, loops) = fix_irreducible(body);
-    let (uniformity, _, plan) = plan(function_of(module, body), body, &cfg, &loops)?;
+    let Planned { uniformity, plan, .. } = plan(function_of(module, body), body)?;
     for place in plan.layout {
         if let Place::Block(block) = place {
             body.place_block_before(block, None);
@@ -48,8 +48,7 @@ pub fn structurize(module: &Module, body: &mut Body, keep_block_order: bool) -> 
     if body.next_block(body.entry()).is_none() && body.successors(body.entry()).is_empty() {
         return Ok(Structure { uniformity: analyse_straight_line(function, body)?, ..Structure::default() });
     }
-    let (cfg, loops) = fix_irreducible(body);
-    let (uniformity, order, plan) = plan(function, body, &cfg, &loops)?;
+    let Planned { cfg, loops, uniformity, order, plan } = plan(function, body)?;
     let mut structure = Structure { uniformity, ..Structure::default() };
 
     let places = Places::create(body, function, &plan, &mut structure.uniformity);
@@ -60,10 +59,11 @@ pub fn structurize(module: &Module, body: &mut Body, keep_block_order: bool) -> 
         return Ok(structure);
     }
 
+    let switches = remember_switches(body);
     rewire(body, &plan, &places);
     let cfg = body.cfg();
     let dominators = DominatorTree::new(&cfg);
-    Router::new(body, &order, &plan, &places, &dominators, &mut structure.uniformity).run();
+    Router::new(body, &order, &plan, &places, &dominators, &mut structure.uniformity).run(switches);
     for test in &plan.tests {
         let is_latch = matches!(order.stops[test.step], Stop::Repeat(_));
         (if is_latch { &mut structure.latches } else { &mut structure.guards }).push(places.block(test.place));
@@ -76,17 +76,34 @@ fn function_of<'a>(module: &'a Module, body: &Body) -> &'a Function {
     module.function(body.function).expect("a body belongs to a function")
 }
 
-fn plan(
-    function: &Function,
-    body: &mut Body,
-    cfg: &Cfg<Block>,
-    loops: &LoopForest<Block>,
-) -> Result<(Uniformity, Order, Plan)> {
-    let dominators = DominatorTree::new(cfg);
-    fold_trivial_phis(body, cfg, &dominators);
-    let order = Order::new(body, cfg, &dominators, loops);
-    let (uniformity, plan) = analyse_and_plan(function, body, &order, &dominators)?;
-    Ok((uniformity, order, plan))
+struct Planned {
+    cfg: Cfg<Block>,
+    loops: LoopForest<Block>,
+    uniformity: Uniformity,
+    order: Order,
+    plan: Plan,
+}
+
+/// Plans once more if the first plan shows that a switch is uniform, and once more if a loop is crowded.
+fn plan(function: &Function, body: &mut Body) -> Result<Planned> {
+    lower_long_switches(body);
+    loop {
+        let (cfg, loops) = fix_irreducible(body);
+        let dominators = DominatorTree::new(&cfg);
+        fold_trivial_phis(body, &cfg, &dominators);
+        let attempt = |crowded: &[Block]| {
+            let order = Order::new(body, &cfg, &dominators, &loops, crowded);
+            analyse_and_plan(function, body, &order, &dominators).map(|(uniformity, plan)| (uniformity, order, plan))
+        };
+        let first = attempt(&[])?;
+        let (uniformity, order, plan) = if first.2.crowded_loops.is_empty() { first } else { attempt(&first.2.crowded_loops)? };
+        let mut uniform_switches = switch_blocks(body);
+        uniform_switches.retain(|&block| !uniformity.is_divergent(body.terminator(block)));
+        if uniform_switches.is_empty() {
+            return Ok(Planned { cfg, loops, uniformity, order, plan });
+        }
+        lower_each(body, &uniform_switches);
+    }
 }
 
 /// The block for each [`Place`].

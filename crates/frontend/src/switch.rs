@@ -3,6 +3,9 @@
 //! ```text
 //! switch x, d [0: a, 1: a, 2: b, 7: c]   =>   if x < 2 then a else if x == 2 then b else if x == 7 then c else d
 //! ```
+//!
+//! A short divergent switch is better off as one guard for each target, one after another, which saves the `else` of
+//! every test. It stays until the graph is planned, and then gives each target its condition.
 
 use gcnc_ir::{BinaryOp, Block, Body, Builder, IntPredicate, Op, Span, Value, truncate};
 use rustc_hash::FxHashMap;
@@ -12,12 +15,77 @@ use crate::cleanup::{Incoming, set_incoming};
 /// Up to this many ranges are tested one after another.
 const CHAIN_LENGTH: usize = 3;
 
+/// A switch with more cases than this is not short: a wave whose lanes agree would pass too many guards.
+const SHORT_CASES: usize = 6;
+
 /// Leaves `body` without a `switch`. A default that is only `unreachable` may lose its predecessors.
 pub fn lower_switches(body: &mut Body) {
-    let switches: Vec<Block> = body.blocks().filter(|&block| body.op(body.terminator(block)) == Op::Switch).collect();
+    lower_each(body, &switch_blocks(body));
+}
+
+/// Lowers all switches but the short ones.
+pub(crate) fn lower_long_switches(body: &mut Body) {
+    let mut blocks = switch_blocks(body);
+    blocks.retain(|&block| !shorten(body, block));
+    lower_each(body, &blocks);
+}
+
+pub(crate) fn switch_blocks(body: &Body) -> Vec<Block> {
+    body.blocks().filter(|&block| body.op(body.terminator(block)) == Op::Switch).collect()
+}
+
+/// Returns whether the switch of `block` is short. It then has no case for its default, and no needless default.
+fn shorten(body: &mut Body, block: Block) -> bool {
+    let switch = body.terminator(block);
+    let (mut cases, mut default) = (cases(body, block), body.successors(block)[0]);
+    if let (true, Some(&(_, last))) = (is_dead_end(body, default) && body.phis(default).next().is_none(), cases.last()) {
+        default = last;
+        cases.retain(|&(_, target)| target != default);
+    }
+    let is_short = (2..=SHORT_CASES).contains(&cases.len());
+    if is_short {
+        let operands = std::iter::once(body.operand(switch, 0)).chain(cases.iter().map(|case| case.0));
+        let targets = std::iter::once(default).chain(cases.iter().map(|case| case.1));
+        body.set_operands(switch, &operands.collect::<Vec<_>>());
+        body.set_block_operands(switch, &targets.collect::<Vec<_>>());
+    }
+    is_short
+}
+
+/// The cases that do not lead to the default.
+fn cases(body: &Body, block: Block) -> Vec<(Value, Block)> {
+    let (values, targets) = (body.operands(body.terminator(block)), body.successors(block));
+    values.iter().copied().zip(targets.iter().copied()).filter(|&(_, target)| target != targets[0]).collect()
+}
+
+fn is_dead_end(body: &Body, block: Block) -> bool {
+    body.op(body.first_non_phi(block)) == Op::Unreachable
+}
+
+/// Computes whether the short switch with `cases` leads to `target`, which is the default if it is none of theirs.
+pub(crate) fn leads_to(builder: &mut Builder, selector: Value, cases: &[(Value, Block)], target: Block) -> Value {
+    let is_default = cases.iter().all(|case| case.1 != target);
+    let (predicate, combine) = if is_default { (IntPredicate::Ne, BinaryOp::And) } else { (IntPredicate::Eq, BinaryOp::Or) };
+    let mut condition = None;
+    for &(value, _) in cases.iter().filter(|case| is_default || case.1 == target) {
+        let test = builder.icmp(predicate, selector, value);
+        condition = Some(condition.map_or(test, |earlier| builder.binary(combine, earlier, test)));
+    }
+    condition.expect("a short switch has cases")
+}
+
+/// The selector and the cases of each switch.
+pub(crate) type Switches = FxHashMap<Block, (Value, Vec<(Value, Block)>)>;
+
+pub(crate) fn remember_switches(body: &Body) -> Switches {
+    let describe = |block| (block, (body.operand(body.terminator(block), 0), cases(body, block)));
+    switch_blocks(body).into_iter().map(describe).collect()
+}
+
+pub(crate) fn lower_each(body: &mut Body, switches: &[Block]) {
     // For each target and old switch block, the blocks that now lead to the target.
     let mut sources: FxHashMap<(Block, Block), Vec<Block>> = FxHashMap::default();
-    for &block in &switches {
+    for &block in switches {
         for &target in body.successors(block) {
             sources.entry((target, block)).or_default();
         }
@@ -46,10 +114,8 @@ pub fn lower_switches(body: &mut Body) {
 fn lower_switch(body: &mut Body, block: Block) -> Vec<(Block, Block)> {
     let switch = body.terminator(block);
     let (selector, default) = (body.operand(switch, 0), body.successors(block)[0]);
-    let values = body.operands(switch)[1..].iter().copied();
-    let cases = values.zip(body.successors(block)[1..].iter().copied()).filter(|&(_, target)| target != default);
-    let cases: Vec<(Value, Block)> = cases.collect();
-    let is_exhaustive = !cases.is_empty() && body.op(body.first_non_phi(default)) == Op::Unreachable;
+    let cases = cases(body, block);
+    let is_exhaustive = !cases.is_empty() && is_dead_end(body, default);
     let span = body.span(switch);
     body.remove(switch);
     let default = (!is_exhaustive).then_some(default);

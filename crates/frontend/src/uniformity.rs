@@ -169,7 +169,7 @@ impl<'a> Analysis<'a> {
                     let message = format!("`{intrinsic}` is the compiler's own, and cannot appear in its input");
                     return Err(Error::new(body.span(inst), message).with_help("branch on the condition itself"));
                 }
-                Op::Branch => {}
+                Op::Branch | Op::Switch => {}
                 _ if body.ty(inst) == Type::Void => continue,
                 _ => {}
             }
@@ -209,7 +209,7 @@ impl<'a> Analysis<'a> {
                 {
                     self.mark(user, Some(Cause::Operand(value)));
                     self.late.push(user);
-                    reached_branch |= self.body.op(user) == Op::Branch;
+                    reached_branch |= matches!(self.body.op(user), Op::Branch | Op::Switch);
                 }
             }
         }

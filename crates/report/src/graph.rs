@@ -112,6 +112,7 @@ impl Explainer<'_> {
             Op::Intrinsic(Intrinsic::Loop) => {
                 ("loop until", tested(body.operand(call, 0)), "repeats while any lane is left".to_owned())
             }
+            _ if body.op(terminator) == Op::Switch => ("switch on", self.value(condition), self.reason(terminator)),
             _ => ("branch on", self.value(condition), self.reason(terminator)),
         };
         Exit::Divergent { kind, condition, reason }

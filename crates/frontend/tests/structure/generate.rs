@@ -9,8 +9,8 @@ use gcnc_ir::Block;
 
 /// A function `(i32 inreg %u, i32 %d) -> i32` whose result depends on the path that a lane takes.
 pub fn function(rng: &mut Rng) -> String {
-    let count = rng.usize(2..14);
-    let successors = graph(rng, count);
+    let successors = if rng.u32(..10) == 0 { crowded_loop(rng) } else { graph(rng) };
+    let count = successors.len();
     let edges = successors.iter().enumerate().flat_map(|(from, all)| all.iter().map(move |&to| (from, to)));
     let edges = edges.map(|(from, to)| (Block::new(from), Block::new(to))).collect();
     let cfg = Cfg::from_edges(count, Some(Block::new(0)), edges);
@@ -51,10 +51,20 @@ pub fn function(rng: &mut Rng) -> String {
     text + "}\n"
 }
 
-fn graph(rng: &mut Rng, count: usize) -> Vec<Vec<usize>> {
+/// A loop in a loop, each of whose blocks has an exit of its own.
+fn crowded_loop(rng: &mut Rng) -> Vec<Vec<usize>> {
+    let length = rng.usize(9..14);
+    let (first_exit, last) = (2 + length, 2 + 2 * length);
+    let inside = (0..length).map(|index| vec![2 + (index + 1) % length, first_exit + index]);
+    let exits = (0..length).map(|_| rng.choice([vec![], vec![1], vec![last], vec![last, 1]]).unwrap());
+    [vec![1], vec![2]].into_iter().chain(inside).chain(exits).chain([vec![]]).collect()
+}
+
+fn graph(rng: &mut Rng) -> Vec<Vec<usize>> {
+    let count = rng.usize(2..14);
     let backward_share = rng.u32(0..4);
     let successors = |block: usize| {
-        let degree = if block + 1 == count { 0 } else { *rng.choice(&[0, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 5]).unwrap() };
+        let degree = if block + 1 == count { 0 } else { *rng.choice(&[0, 1, 1, 2, 2, 2, 2, 2, 2, 2, 4, 9]).unwrap() };
         let target = |edge: usize| match rng.u32(..8) {
             draw if draw < backward_share && edge > 0 => rng.usize(1..=block.max(1)),
             4.. => rng.usize(block + 1..count.min(block + 3)),

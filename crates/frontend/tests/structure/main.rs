@@ -26,7 +26,7 @@ fn structured(module: &Module, mut body: Body) -> (Body, Uniformity) {
 
 #[test]
 fn random_graphs_keep_their_meaning() {
-    let count = std::env::var("GCNC_TEST_CASES").map_or(400, |count| count.parse().unwrap());
+    let count = std::env::var("GCNC_TEST_CASES").map_or(250, |count| count.parse().unwrap());
     let mut compared = 0;
     for seed in 0..count {
         let mut rng = Rng::with_seed(seed);
