@@ -2,7 +2,7 @@
 
 use gcnc_asm::{FunctionKind, Shader, Stage};
 use gcnc_ir::{CallingConv, Global, Module};
-use gcnc_isel::{FunctionAbi, Inputs, ModuleAbi, Resources, Startup};
+use gcnc_isel::{FunctionAbi, Inputs, ModuleAbi, Resources, Startup, launchable_sgprs};
 use gcnc_target::Target;
 
 use crate::module::Compiled;
@@ -50,6 +50,11 @@ pub fn describe(
     let wave_offset = startup.wave_offset.filter(|_| usage.uses_scratch);
     resources.sgprs = resources.sgprs.max(startup.sgprs).max(wave_offset.map_or(0, |reg| reg.number() + 1));
     resources.vgprs = resources.vgprs.max(startup.vgprs);
+    if own.arguments.is_some() && resources.sgprs > launchable_sgprs(target) {
+        let (name, needed, limit) = (&global.name, resources.sgprs, launchable_sgprs(target));
+        let message = format!("`{name}` needs {needed} SGPRs, but a kernel can be launched with at most {limit}");
+        return Err(Diagnostic::error(message).at(global.span));
+    }
     let (occupancy, occupancy_limit) = occupancy(&resources, own, target);
     resources.occupancy = occupancy;
 
@@ -73,7 +78,13 @@ pub fn describe(
     Ok((resources, kind(module, function, own, startup, inputs)))
 }
 
-fn kind(module: &Module, function: &Compiled, own: &FunctionAbi, startup: &Startup, inputs: gcnc_asm::Inputs) -> FunctionKind {
+fn kind(
+    module: &Module,
+    function: &Compiled,
+    own: &FunctionAbi,
+    startup: &Startup,
+    inputs: gcnc_asm::Inputs,
+) -> FunctionKind {
     let declaration = module.function(function.id).expect("what was compiled is a function");
     let user_sgprs = startup.user_sgprs as u8;
     let stage = match declaration.calling_conv {
@@ -85,13 +96,20 @@ fn kind(module: &Module, function: &Compiled, own: &FunctionAbi, startup: &Start
         CallingConv::Pixel => Stage::Pixel,
         CallingConv::Compute => Stage::Compute,
         _ => {
-            let last_workitem_id = Inputs::WORKITEM_IDS.iter().rposition(|&id| startup.enabled.contains(id)).unwrap_or(0) as u8;
+            let last_workitem_id =
+                Inputs::WORKITEM_IDS.iter().rposition(|&id| startup.enabled.contains(id)).unwrap_or(0) as u8;
             let described = metadata::of_kernel(module, declaration, own);
             return FunctionKind::Kernel(gcnc_asm::Kernel { inputs, user_sgprs, last_workitem_id, ..described });
         }
     };
     let pixel = startup.pixel_inputs.unwrap_or_default();
-    FunctionKind::Shader(Shader { stage, inputs, user_sgprs, pixel_inputs_enabled: pixel.enabled, pixel_inputs_allocated: pixel.allocated })
+    FunctionKind::Shader(Shader {
+        stage,
+        inputs,
+        user_sgprs,
+        pixel_inputs_enabled: pixel.enabled,
+        pixel_inputs_allocated: pixel.allocated,
+    })
 }
 
 fn check_scratch(function: &Global, bytes: u32, target: &Target) -> Result<(), Diagnostic> {
@@ -99,7 +117,8 @@ fn check_scratch(function: &Global, bytes: u32, target: &Target) -> Result<(), D
     if bytes <= limit {
         return Ok(());
     }
-    let message = format!("`{}` needs {bytes} bytes of scratch memory for each lane, but {processor} has {limit}", function.name);
+    let message =
+        format!("`{}` needs {bytes} bytes of scratch memory for each lane, but {processor} has {limit}", function.name);
     Err(Diagnostic::error(message).at(function.span))
 }
 

@@ -50,7 +50,10 @@ pub const MAX_SOURCE_BYTES: usize = 128 << 20;
 /// Says why the source or the options cannot be compiled. [`Diagnostic::render`] shows where.
 pub fn compile(source: &[u8], options: &Options) -> Result<Output, Diagnostic> {
     if source.len() > MAX_SOURCE_BYTES {
-        return Err(Diagnostic::error(format_args!("the source is over the size limit of {} MiB", MAX_SOURCE_BYTES >> 20)));
+        return Err(Diagnostic::error(format_args!(
+            "the source is over the size limit of {} MiB",
+            MAX_SOURCE_BYTES >> 20
+        )));
     }
     pipeline::check_pass_names(&options.debug.print_after)?;
     let (mut output, trace) = tracer::Tracer::watch(options, None, |tracer| stages::compile(source, tracer))?;

@@ -84,9 +84,13 @@ fn explicit_argument(param: &Param, place: KernelArgument, info: &KernelArgInfo)
         value_kind,
         name: info.name.as_deref().or(param.name.as_deref()).map(str::to_owned),
         type_name: info.type_name.as_deref().map(str::to_owned),
-        address_space: space.filter(|_| matches!(value_kind, "global_buffer" | "dynamic_shared_pointer")).and_then(space_name),
+        address_space: space
+            .filter(|_| matches!(value_kind, "global_buffer" | "dynamic_shared_pointer"))
+            .and_then(space_name),
         pointee_align: (space == Some(AddrSpace::LOCAL)).then(|| param.attrs.align.unwrap_or_default().bytes() as u32),
-        access: ["read_only", "write_only", "read_write"].into_iter().find(|&word| info.access_qualifier.as_deref() == Some(word)),
+        access: ["read_only", "write_only", "read_write"]
+            .into_iter()
+            .find(|&word| info.access_qualifier.as_deref() == Some(word)),
         actual_access,
         is_const: has_qualifier("const"),
         is_restrict: has_qualifier("restrict"),
@@ -98,7 +102,12 @@ fn space_name(space: AddrSpace) -> Option<&'static str> {
     ["generic", "global", "region", "local", "constant", "private"].get(usize::from(space.0)).copied()
 }
 
-fn hidden_arguments(module: &Module, function: &Function, inputs: Inputs, layout: &KernelArguments) -> impl Iterator<Item = Argument> {
+fn hidden_arguments(
+    module: &Module,
+    function: &Function,
+    inputs: Inputs,
+    layout: &KernelArguments,
+) -> impl Iterator<Item = Argument> {
     HIDDEN.into_iter().filter_map(move |(offset, size, value_kind, wanted)| {
         let is_wanted = match wanted {
             Wanted::Always => true,

@@ -92,7 +92,12 @@ pub fn compile(source: &[u8], tracer: &mut Tracer, lower: &Lower) -> Result<Outp
     Ok(output)
 }
 
-fn parse_bodies(tracer: &mut Tracer, threads: Threads, module: &Module, parser: BodyParser) -> Result<Bodies, Diagnostic> {
+fn parse_bodies(
+    tracer: &mut Tracer,
+    threads: Threads,
+    module: &Module,
+    parser: BodyParser,
+) -> Result<Bodies, Diagnostic> {
     let options = tracer.options;
     let is_printed = options.debug.keep_names || options.debug.print_after_all || !options.debug.print_after.is_empty();
     let names = if is_printed { Names::Keep } else { Names::Drop };
@@ -167,7 +172,8 @@ fn define_functions(
     let mut totals = SecondaryMap::new();
     for &Compiled { id, usage, has_dynamic_frame, .. } in &compiled {
         let gcnc_regalloc::Usage { sgprs, vgprs, uses_vcc, scratch_bytes, .. } = usage;
-        totals[id] = Resources { sgprs, vgprs, uses_vcc, stack_bytes: scratch_bytes, has_dynamic_stack: has_dynamic_frame };
+        totals[id] =
+            Resources { sgprs, vgprs, uses_vcc, stack_bytes: scratch_bytes, has_dynamic_stack: has_dynamic_frame };
     }
     abi.combine(&mut totals);
     for function in compiled {
@@ -190,6 +196,7 @@ pub fn emission_error(tracer: &Tracer, error: &gcnc_asm::Error) -> Diagnostic {
 
 fn unplaced(module: &Module, variable: GlobalId, user: GlobalId) -> Diagnostic {
     let (variable, user) = (&module.globals[variable], &module.globals[user]);
-    let message = format!("`{}` will trap: no kernel calls it, so none has made room for `{}`", user.name, variable.name);
+    let message =
+        format!("`{}` will trap: no kernel calls it, so none has made room for `{}`", user.name, variable.name);
     Diagnostic::new(Severity::Warning, message).at(user.span).with_help("link it with its kernels before compiling")
 }

@@ -135,7 +135,11 @@ pub fn frontend_options(options: &Options, target: &Target) -> gcnc_frontend::Op
 }
 
 /// Runs those of `passes` that the options want.
-pub fn run_machine_passes(tracer: &mut Tracer, machine: &mut Machine, passes: &[MachinePass]) -> Result<(), Diagnostic> {
+pub fn run_machine_passes(
+    tracer: &mut Tracer,
+    machine: &mut Machine,
+    passes: &[MachinePass],
+) -> Result<(), Diagnostic> {
     let options = tracer.options;
     passes.iter().filter(|pass| (pass.is_wanted)(options)).try_for_each(|pass| pass.run_on(tracer, machine))
 }
@@ -156,7 +160,9 @@ impl MachinePass {
 /// Prints and verifies what `pass` left, if asked to.
 pub fn check(tracer: &mut Tracer, pass: &str, function: &Function) -> Result<(), Diagnostic> {
     let owner = tracer.function;
-    tracer.print_after(pass, || gcnc_mir::text::print(&owner.map(|it| it.name.to_string()).unwrap_or_default(), function));
+    tracer.print_after(pass, || {
+        gcnc_mir::text::print(&owner.map(|it| it.name.to_string()).unwrap_or_default(), function)
+    });
     if tracer.options.verify {
         gcnc_mir::verify(function).map_err(|error| tracer.internal_error(format_args!("bad machine code: {error}")))?;
     }

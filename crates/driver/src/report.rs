@@ -49,7 +49,13 @@ pub fn report(source: &[u8], title: &str, options: &Options) -> Result<String, D
         }
     }
     let functions = functions.into_values().collect();
-    Ok(gcnc_report::render(&Report { title, source: &Source::new(source), processor: target.processor.name, functions, omitted }))
+    Ok(gcnc_report::render(&Report {
+        title,
+        source: &Source::new(source),
+        processor: target.processor.name,
+        functions,
+        omitted,
+    }))
 }
 
 /// The functions among `shown` that are left after inlining, by their index in it.
@@ -77,7 +83,12 @@ fn snapshots(
     Ok(functions)
 }
 
-fn snapshot(tracer: &mut Tracer, around: Surroundings, body: Body, lines: &Source) -> Result<(Machine, FunctionReport), Diagnostic> {
+fn snapshot(
+    tracer: &mut Tracer,
+    around: Surroundings,
+    body: Body,
+    lines: &Source,
+) -> Result<(Machine, FunctionReport), Diagnostic> {
     let Surroundings { module, abi, file } = around;
     let (id, mut shaped) = (body.function, body.clone());
     gcnc_isel::prepare(module, &mut shaped, &abi.target)?;

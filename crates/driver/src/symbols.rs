@@ -34,7 +34,8 @@ pub fn declare(module: &Module, options: &Options, target: &Target) -> Result<gc
             Visibility::Hidden => gcnc_asm::Visibility::Hidden,
             Visibility::Protected => gcnc_asm::Visibility::Protected,
         };
-        file.declare(global.name.as_bytes(), linkage, visibility).map_err(|error| Diagnostic::error(error).at(global.span))?;
+        file.declare(global.name.as_bytes(), linkage, visibility)
+            .map_err(|error| Diagnostic::error(error).at(global.span))?;
     }
     Ok(file)
 }
@@ -47,7 +48,9 @@ pub fn define_data(module: &mut Module, file: &mut gcnc_asm::Module) -> Result<(
             _ if !is_in_file(global) || !global.is_defined() || global.linkage == Linkage::AvailableExternally => {}
             GlobalKind::Function(_) => {}
             GlobalKind::Alias(alias) if !is_in_file(&module.globals[alias.target]) => {}
-            GlobalKind::Alias(alias) => file.define(symbol(id), Definition::Alias { target: symbol(alias.target), offset: alias.offset }),
+            GlobalKind::Alias(alias) => {
+                file.define(symbol(id), Definition::Alias { target: symbol(alias.target), offset: alias.offset })
+            }
             GlobalKind::Variable(_) => file.define(symbol(id), Definition::Variable(take_variable(module, id)?)),
         }
     }
@@ -77,7 +80,8 @@ fn take_variable(module: &mut Module, id: GlobalId) -> Result<gcnc_asm::Variable
     for relocation in relocations {
         let (global, pointee) = (&module.globals[id], &module.globals[relocation.target]);
         if !is_in_file(pointee) {
-            let message = format!("`{}` cannot hold the address of `{}`, which depends on the kernel", global.name, pointee.name);
+            let message =
+                format!("`{}` cannot hold the address of `{}`, which depends on the kernel", global.name, pointee.name);
             return Err(Diagnostic::error(message).at(global.span));
         }
         let gcnc_ir::Relocation { offset, size, target, addend } = relocation;

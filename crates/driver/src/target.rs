@@ -32,7 +32,11 @@ pub fn resolve_known(module: &Module, options: &Options) -> Result<Target, Diagn
             continue;
         }
         let find = |features| feature(features, name);
-        let found = if name == WAVE_FEATURE { stated(module, "target-features", find)? } else { statements(module, "target-features", find).next() };
+        let found = if name == WAVE_FEATURE {
+            stated(module, "target-features", find)?
+        } else {
+            statements(module, "target-features", find).next()
+        };
         target = target.with_attributes(found.map_or("", |(feature, _)| feature)).map_err(|error| explain(&error))?;
     }
     target.with_attributes(&options.features).map_err(|error| explain(&error))
@@ -82,7 +86,8 @@ fn statements<'a>(
     pick: impl Fn(&'a str) -> Option<&'a str>,
 ) -> impl Iterator<Item = (&'a str, GlobalId)> {
     let defined = module.functions().filter(|(_, function)| function.is_defined);
-    defined.filter_map(move |(id, function)| Some((pick(function.attrs.get(key).filter(|value| !value.is_empty())?)?, id)))
+    defined
+        .filter_map(move |(id, function)| Some((pick(function.attrs.get(key).filter(|value| !value.is_empty())?)?, id)))
 }
 
 /// As [`statements`], for the one thing that they must all say.
@@ -96,12 +101,15 @@ fn stated<'a>(
     let Some((other_value, other)) = all.find(|&(other, _)| other != value) else { return Ok(Some((value, id))) };
     let (one, other) = (&module.globals[id], &module.globals[other]);
     let message = format!("`{}` is for `{other_value}`, but `{}` is for `{value}`", other.name, one.name);
-    Err(Diagnostic::error(message).at(other.span).with_help("a file has one target: choose it with `-mcpu` and `-mattr`"))
+    Err(Diagnostic::error(message)
+        .at(other.span)
+        .with_help("a file has one target: choose it with `-mcpu` and `-mattr`"))
 }
 
 /// The last entry of a feature list that is about `name`. Of the two wave sizes, only the one switched on counts.
 fn feature<'a>(features: &'a str, name: &str) -> Option<&'a str> {
-    let is_about = |entry: &str| entry.get(1..).is_some_and(|rest| rest.starts_with(name) && !rest.ends_with("-support"));
+    let is_about =
+        |entry: &str| entry.get(1..).is_some_and(|rest| rest.starts_with(name) && !rest.ends_with("-support"));
     features.rsplit(',').find(|entry| is_about(entry) && (name != WAVE_FEATURE || entry.starts_with('+')))
 }
 

@@ -22,7 +22,11 @@ impl Threads {
     }
 
     /// The results in the order of `items`, up to and including the first error. Each item is dropped by its job.
-    pub fn map<T: Send, R: Send, E: Send>(self, items: Vec<T>, job: impl Fn(T) -> Result<R, E> + Sync) -> Vec<Result<R, E>> {
+    pub fn map<T: Send, R: Send, E: Send>(
+        self,
+        items: Vec<T>,
+        job: impl Fn(T) -> Result<R, E> + Sync,
+    ) -> Vec<Result<R, E>> {
         let helpers = self.0.min(items.len()).saturating_sub(1);
         // Items are handed out in order, so all those before a failure still run, and the first failure is found.
         let queue = Mutex::new(Some(items.into_iter().enumerate()));

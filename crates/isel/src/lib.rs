@@ -19,7 +19,7 @@ use gcnc_mir::Function;
 
 pub use module::{
     FunctionAbi, GroupSize, Inputs, KernelArgument, KernelArguments, ModuleAbi, PixelInputs, RegisterLimits, Resources,
-    Startup, Summary,
+    Startup, Summary, launchable_sgprs,
 };
 pub use prepare::prepare;
 

@@ -20,7 +20,8 @@ pub fn is_standard_stream(path: &Path) -> bool {
 
 /// Whether both paths lead to one regular file.
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    let resolved = |path: &Path| (!is_standard_stream(path) && path.is_file()).then(|| fs::canonicalize(path).ok()).flatten();
+    let resolved =
+        |path: &Path| (!is_standard_stream(path) && path.is_file()).then(|| fs::canonicalize(path).ok()).flatten();
     resolved(one).is_some_and(|one| Some(one) == resolved(other))
 }
 

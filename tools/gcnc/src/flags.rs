@@ -32,7 +32,8 @@ fn with_two_dashes(command: &Command, arguments: impl Iterator<Item = OsString>)
 
 fn takes_next_argument(command: &Command, flag: &str) -> bool {
     command.get_arguments().any(|known| {
-        let is_named = known.get_long() == Some(flag) || known.get_short().is_some_and(|short| flag.chars().eq([short]));
+        let is_named =
+            known.get_long() == Some(flag) || known.get_short().is_some_and(|short| flag.chars().eq([short]));
         let takes_values = known.get_num_args().map_or(known.get_action().takes_values(), |count| count.takes_values());
         is_named && takes_values && !known.is_require_equals_set()
     })

@@ -80,8 +80,10 @@ impl Translator<'_> {
             || Error::new(body.span(inst), "the constraints do not match the operands of this inline assembly");
         for code in source.constraints.split(',').map(str::trim).filter(|code| !code.is_empty()) {
             if let Some(clobber) = code.strip_prefix('~') {
-                // What is no register, such as `memory`, needs nothing: no access moves across inline assembly.
-                if let Some(Place::Fixed(range) | Place::Special(range)) = Place::parse(clobber, false) {
+                // Registers that do not exist hold nothing, and no access moves across inline assembly anyway.
+                if let Some(Place::Fixed(range) | Place::Special(range)) = Place::parse(clobber, false)
+                    && self.has_registers(range)
+                {
                     statement.implicit.push(RegOperand::from(range).def().with(RegFlags::IMPLICIT).into());
                     statement.references.push(AsmPiece::Text(range.to_string()));
                 }
@@ -199,6 +201,7 @@ impl Translator<'_> {
         let place = Place::parse(code, is_constant).ok_or_else(|| self.bad_constraint(code))?;
         let dwords = ty.bits().div_ceil(32);
         let fits = match place {
+            Place::Fixed(range) if !self.has_registers(range) => return Err(self.bad_constraint(code)),
             Place::Fixed(range) if ty == Type::I1 && !range.first.is_vgpr() => {
                 range.dwords == self.target.wave.dwords()
             }
@@ -210,6 +213,10 @@ impl Translator<'_> {
         } else {
             Err(self.unsupported(format_args!("the constraint `{code}` on {} bits", ty.bits())))
         }
+    }
+
+    fn has_registers(&self, range: RegRange) -> bool {
+        range.regs().all(|reg| !reg.is_sgpr() || reg.number() < self.target.processor.sgprs)
     }
 
     fn bad_constraint(&self, code: &str) -> Error {

@@ -25,12 +25,12 @@ impl Translator<'_> {
             Udot8 => self.dot(&[VDot8U32U4]),
             Sudot4 => self.mixed_dot(VDot4I32Iu8),
             Sudot8 => self.mixed_dot(VDot8I32Iu4),
-            WmmaF32F16 => self.float_matrix(&[VWmmaF3216x16x16F16, VWmmaF3216x16x16F16Gfx12], false),
-            WmmaF32Bf16 => self.float_matrix(&[VWmmaF3216x16x16Bf16, VWmmaF3216x16x16Bf16Gfx12], false),
-            WmmaF16F16 => self.float_matrix(&[VWmmaF1616x16x16F16, VWmmaF1616x16x16F16Gfx12], false),
-            WmmaBf16Bf16 => self.float_matrix(&[VWmmaBf1616x16x16Bf16, VWmmaBf1616x16x16Bf16Gfx12], false),
-            WmmaF16F16Tied => self.float_matrix(&[VWmmaF1616x16x16F16], true),
-            WmmaBf16Bf16Tied => self.float_matrix(&[VWmmaBf1616x16x16Bf16], true),
+            WmmaF32F16 => self.float_matrix(&[VWmmaF3216x16x16F16, VWmmaF3216x16x16F16Gfx12]),
+            WmmaF32Bf16 => self.float_matrix(&[VWmmaF3216x16x16Bf16, VWmmaF3216x16x16Bf16Gfx12]),
+            WmmaF16F16 => self.float_matrix(&[VWmmaF1616x16x16F16, VWmmaF1616x16x16F16Gfx12]),
+            WmmaBf16Bf16 => self.float_matrix(&[VWmmaBf1616x16x16Bf16, VWmmaBf1616x16x16Bf16Gfx12]),
+            WmmaF16F16Tied => self.float_matrix(&[VWmmaF1616x16x16F16]),
+            WmmaBf16Bf16Tied => self.float_matrix(&[VWmmaBf1616x16x16Bf16]),
             WmmaI32Iu8 => self.integer_matrix(&[VWmmaI3216x16x16Iu8, VWmmaI3216x16x16Iu8Gfx12]),
             WmmaI32Iu4 => self.integer_matrix(&[VWmmaI3216x16x16Iu4, VWmmaI3216x16x16Iu4Gfx12]),
             WmmaI32Iu4K32 => self.integer_matrix(&[VWmmaI3216x16x32Iu4]),
@@ -54,19 +54,17 @@ impl Translator<'_> {
         Ok(self.g.emit(self.machine(opcode)?.output(Output::vector(1)).inputs(sources).mods(self.signs_and_clamp())))
     }
 
-    /// `a, b, accumulator`, and for a 16-bit result whether it goes to the high halves.
-    fn float_matrix(&mut self, opcodes: &[Opcode], keeps_other_halves: bool) -> Result<Node> {
+    /// `a, b, accumulator`, and for a 16-bit result whether it goes to the high halves. The result always takes the
+    /// accumulator's registers, so the other halves are kept.
+    fn float_matrix(&mut self, opcodes: &[Opcode]) -> Result<Node> {
         let opcode = self.first_supported(opcodes)?;
         let is_high = self.body.operands(self.inst).len() > 3 && self.flag(3);
         if is_high && opcode != opcodes[0] {
             return Err(self.refuse(" with its result in the high halves"));
         }
         let mods = Modifiers { op_sel: if is_high { HIGH_HALVES } else { 0 }, ..Modifiers::packed() };
-        let mut machine = self.matrix(opcode, [0, 1, 2])?.mods(mods);
-        if keeps_other_halves {
-            machine = machine.input(Input::Vector(self.argument_bits(2)?));
-        }
-        Ok(self.g.emit(machine))
+        let machine = self.matrix(opcode, [0, 1, 2])?;
+        Ok(self.g.emit(machine.mods(mods)))
     }
 
     fn integer_matrix(&mut self, opcodes: &[Opcode]) -> Result<Node> {

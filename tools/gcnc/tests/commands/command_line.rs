@@ -41,7 +41,8 @@ impl Workspace {
     }
 
     fn run(&self, arguments: &str) -> Outcome {
-        let output = self.command(arguments).stdin(fs::File::open(self.0.path().join("k.ll")).unwrap()).output().unwrap();
+        let output =
+            self.command(arguments).stdin(fs::File::open(self.0.path().join("k.ll")).unwrap()).output().unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
         Outcome { status: output.status.code().unwrap(), stdout: output.stdout, stderr }
     }
@@ -128,7 +129,8 @@ fn the_output_does_not_depend_on_the_threads() {
 #[test]
 fn untidy_text_gives_the_same_code() {
     let clean = Workspace::new(KERNEL).text("");
-    let mut untidy = format!("\u{feff}{}", KERNEL.trim_end().replace('\n', "\r\n\r\n").replace("  ", "\t")).into_bytes();
+    let mut untidy =
+        format!("\u{feff}{}", KERNEL.trim_end().replace('\n', "\r\n\r\n").replace("  ", "\t")).into_bytes();
     untidy.extend(b" ; \xff\xfe");
     assert_eq!(Workspace::new(untidy).text(""), clean);
 }
@@ -138,9 +140,13 @@ fn stats_agree_with_the_assembly() {
     let workspace = Workspace::new(KERNEL);
     let stats: serde_json::Value = serde_json::from_str(&workspace.text("-mcpu=gfx1010 k.ll --stats=json")).unwrap();
     let (kernel, assembly) = (&stats["kernels"][0], String::from_utf8(workspace.read("k.s")).unwrap());
-    let instructions = assembly.lines().filter(|line| ["\ts_", "\tv_", "\tglobal_"].iter().any(|start| line.starts_with(start)));
+    let instructions =
+        assembly.lines().filter(|line| ["\ts_", "\tv_", "\tglobal_"].iter().any(|start| line.starts_with(start)));
     assert_eq!(kernel["instructions"], instructions.count());
-    assert_eq!((&kernel["name"], &kernel["occupancy"], &kernel["occupancy_limit"]), (&"twice".into(), &20.into(), &"hardware".into()));
+    assert_eq!(
+        (&kernel["name"], &kernel["occupancy"], &kernel["occupancy_limit"]),
+        (&"twice".into(), &20.into(), &"hardware".into())
+    );
     assert_has(&assembly, &[&format!(".amdhsa_next_free_vgpr {}\n", kernel["vgprs"])]);
 
     let outcome = workspace.run("-mcpu=gfx1010 -stats");
@@ -179,8 +185,14 @@ fn bad_input_is_refused_by_its_cause() {
         (KERNEL[..200].into(), &["cut short"]),
         (KERNEL.replace("add i32", "add i64").into(), &["k.ll:6:", "i32", "i64"]),
         (KERNEL.replace("%old, %old", "%old, %new").into(), &["k.ll:6:", "before"]),
-        (too_much("@a = addrspace(3) global [70000 x i8] poison", "store i8 0, ptr addrspace(3) @a"), &["70000", "LDS"]),
-        (too_much("", "%a = alloca [500000 x i8], addrspace(5)\nstore volatile i8 0, ptr addrspace(5) %a"), &["scratch"]),
+        (
+            too_much("@a = addrspace(3) global [70000 x i8] poison", "store i8 0, ptr addrspace(3) @a"),
+            &["70000", "LDS"],
+        ),
+        (
+            too_much("", "%a = alloca [500000 x i8], addrspace(5)\nstore volatile i8 0, ptr addrspace(5) %a"),
+            &["scratch"],
+        ),
     ];
     for (source, parts) in cases {
         assert_has(&Workspace::new(source).refusal("-mcpu=gfx1010 k.ll"), parts);
@@ -226,7 +238,8 @@ fn devices_are_written_in_place() {
 #[test]
 fn a_closed_pipe_ends_the_command_in_silence() {
     let workspace = Workspace::new("");
-    let mut child = workspace.command("").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        workspace.command("").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     drop(child.stdout.take());
     child.stdin.take().unwrap().write_all(KERNEL.as_bytes()).unwrap();
     let output = child.wait_with_output().unwrap();

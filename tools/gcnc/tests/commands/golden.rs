@@ -52,7 +52,8 @@ fn with_fresh_checks(path: &Path, text: &str) -> Result<String, String> {
         return Err("it has no RUN line, or one that leaves nothing to check".to_owned());
     }
     let source: Vec<_> = text.lines().filter(|line| !line.starts_with(CHECK)).collect();
-    let checks: String = side_by_side(&columns).iter().map(|row| format!("{CHECK} {row}").trim_end().to_owned() + "\n").collect();
+    let checks: String =
+        side_by_side(&columns).iter().map(|row| format!("{CHECK} {row}").trim_end().to_owned() + "\n").collect();
     Ok(format!("{}\n\n{checks}", source.join("\n").trim_end()))
 }
 
@@ -66,7 +67,8 @@ fn run(path: &Path, line: &str) -> Result<Vec<String>, String> {
     let mut process = Command::new(Path::new(env!("CARGO_BIN_EXE_gcnc")).with_file_name(program));
     process.current_dir(path.parent().unwrap()).args(["-o", "-"]);
     process.args((program == "gcnc").then_some("-verify-machineinstrs"));
-    process.args(arguments.map(|argument| if argument == "%s" { path.file_name().unwrap() } else { argument.as_ref() }));
+    process
+        .args(arguments.map(|argument| if argument == "%s" { path.file_name().unwrap() } else { argument.as_ref() }));
     let output = process.output().map_err(|error| format!("cannot run {program}: {error}"))?;
     let (printed, messages) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     if output.status.code() != Some(must_fail.into()) {
@@ -99,13 +101,15 @@ fn side_by_side(columns: &[Vec<String>]) -> Vec<String> {
     if sections.iter().any(|column| column.len() != sections[0].len()) {
         sections = columns.iter().map(|lines| vec![lines.as_slice()]).collect();
     }
-    let widths: Vec<_> = columns.iter().map(|lines| lines.iter().map(|line| line.chars().count()).max().unwrap_or(0)).collect();
+    let widths: Vec<_> =
+        columns.iter().map(|lines| lines.iter().map(|line| line.chars().count()).max().unwrap_or(0)).collect();
     let mut rows = Vec::new();
     for section in 0..sections[0].len() {
         for row in 0..sections.iter().map(|column| column[section].len()).max().unwrap_or(0) {
-            let cells = sections.iter().zip(&widths).map(|(column, &width)| {
-                format!("{:width$}", column[section].get(row).map_or("", String::as_str))
-            });
+            let cells = sections
+                .iter()
+                .zip(&widths)
+                .map(|(column, &width)| format!("{:width$}", column[section].get(row).map_or("", String::as_str)));
             rows.push(cells.collect::<Vec<_>>().join(" | "));
         }
     }

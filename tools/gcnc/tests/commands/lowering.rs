@@ -41,7 +41,8 @@ fn check(functions: &str, cases: &[Case]) {
     let mut failures = Vec::new();
     for ((cpu, features), level) in TARGETS.into_iter().flat_map(|it| [(it, OptLevel::O0), (it, OptLevel::O2)]) {
         let mut options = Options::for_cpu(cpu);
-        (options.features, options.opt_level, options.format, options.verify) = (features.into(), level, Format::CodeObject, true);
+        (options.features, options.opt_level, options.format, options.verify) =
+            (features.into(), level, Format::CodeObject, true);
         let faults = match compile(source.as_bytes(), &options) {
             Ok(output) => {
                 let program = Program::load(&output.bytes).unwrap();
@@ -116,7 +117,8 @@ fn expansions() {
                 if rest.is_nan() { 1 } else { rest.to_bits() }
             }),
             ("double_remainder", |id| {
-                let [x, y] = [11400714819323198485, 123456789012345678].map(|k| f64::from_bits(u64::from(id).wrapping_mul(k)));
+                let [x, y] =
+                    [11400714819323198485, 123456789012345678].map(|k| f64::from_bits(u64::from(id).wrapping_mul(k)));
                 if (x % y).is_nan() { 1 } else { xor_of_words((x % y).to_bits().into()) }
             }),
             ("wide_division", |id| {

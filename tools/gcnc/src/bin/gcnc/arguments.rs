@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
 use clap::{Args, Parser, ValueEnum};
-use gcnc::files::is_standard_stream;
 use gcnc::compiler_flags::{PhiFlags, TargetFlags};
+use gcnc::files::is_standard_stream;
 use gcnc_driver::{DebugOptions, Format, OptLevel, Options};
 
 /// Compiles LLVM IR text to assembly or a code object for AMD GPUs.

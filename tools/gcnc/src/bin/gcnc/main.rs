@@ -24,10 +24,12 @@ fn compile() -> Result<()> {
         return files::write_output(standard_output, tables::processors().as_bytes());
     }
     let (source, destination) = (files::read_source(&arguments.input)?, arguments.output());
-    let overwrites_source = destination.iter().chain(&arguments.report).any(|path| files::is_same_file(path, &arguments.input));
+    let overwrites_source =
+        destination.iter().chain(&arguments.report).any(|path| files::is_same_file(path, &arguments.input));
     ensure!(!overwrites_source, "the output would overwrite the input, {}", source.name);
 
-    let output = progress::show(&source.name, arguments.options(), |options| gcnc_driver::compile(&source.bytes, options));
+    let output =
+        progress::show(&source.name, arguments.options(), |options| gcnc_driver::compile(&source.bytes, options));
     let output = output.map_err(|error| Rendered::new(&error, &source))?;
     if !output.trace.dumps.is_empty() {
         exit::say(output.trace.dumps.trim_end());

@@ -28,7 +28,8 @@ pub fn kernels(kernels: &[Kernel]) -> String {
             kernel.occupancy_limit.name().to_owned(),
         ]
     });
-    let titles = ["Kernel", "Instructions", "Bytes", "VGPRs", "SGPRs", "LDS", "Scratch", "Spills v/s", "Occupancy", "Limit"];
+    let titles =
+        ["Kernel", "Instructions", "Bytes", "VGPRs", "SGPRs", "LDS", "Scratch", "Spills v/s", "Occupancy", "Limit"];
     table(titles, 1..9, rows)
 }
 
@@ -56,15 +57,24 @@ pub fn kernels_as_json(kernels: &[Kernel]) -> String {
 pub fn timings(timings: &[(&str, Duration)]) -> String {
     let total: Duration = timings.iter().map(|&(_, time)| time).sum();
     let rows = timings.iter().copied().chain([("total", total)]).map(|(pass, time)| {
-        [pass.to_owned(), format!("{:.3} ms", time.as_secs_f64() * 1e3), format!("{:.1}%", 100.0 * time.div_duration_f64(total))]
+        [
+            pass.to_owned(),
+            format!("{:.3} ms", time.as_secs_f64() * 1e3),
+            format!("{:.1}%", 100.0 * time.div_duration_f64(total)),
+        ]
     });
     table(["Pass", "Time", "Share"], 1..3, rows)
 }
 
 /// Lines the cells up: those of the columns `numeric` on the right, and the others on the left.
-fn table<const N: usize>(titles: [&str; N], numeric: std::ops::Range<usize>, rows: impl Iterator<Item = [String; N]>) -> String {
+fn table<const N: usize>(
+    titles: [&str; N],
+    numeric: std::ops::Range<usize>,
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
     let rows: Vec<_> = std::iter::once(titles.map(str::to_owned)).chain(rows).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
     let line = |row: &[String; N]| {
         let cell = |column: usize| {
             let padding = " ".repeat(widths[column] - row[column].chars().count());
