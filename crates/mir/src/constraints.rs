@@ -1,9 +1,12 @@
 //! Which operands of one instruction must share registers, and which must not.
 
-use gcnc_target::{Features, Format, Role, ValueType, WaveSize};
+use gcnc_target::{Effects, Features, Format, Role, ValueType, WaveSize};
 use smallvec::SmallVec;
 
 use crate::{Bank, Convention, Function, Inst, InstFlags, Op, Operand, Pseudo, RegFlags};
+
+/// The last operand of a dense matrix product.
+const ACCUMULATOR: usize = 3;
 
 /// The sources of an instruction that none of its results may overlap, unless tied to them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +44,10 @@ impl Function {
     #[inline]
     pub fn tied_operands(&self, inst: &Inst) -> SmallVec<[(usize, usize); 1]> {
         match inst.op {
+            // A matrix product may overlap no source but its accumulator, which would otherwise need a second copy.
+            Op::Machine(opcode) if opcode.info().has(Effects::MATRIX) && opcode.info().uses.len() == ACCUMULATOR => {
+                inst.operands.get(ACCUMULATOR).and_then(Operand::reg).map(|_| (0, ACCUMULATOR)).into_iter().collect()
+            }
             Op::Machine(opcode) => {
                 // Most instructions have neither an old value in their row of the table, nor an operand beyond it.
                 let info = opcode.info();
