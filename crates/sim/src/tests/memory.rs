@@ -1,5 +1,5 @@
 use super::{fault, kernel, lane_results, passes, pedantic, run, trips, words};
-use crate::{Access, Cause, Launch, Object, Options};
+use crate::{Access, Cause, Error, Launch, Object, Options};
 
 #[test]
 fn an_access_past_a_buffer_names_its_lane() {
@@ -150,4 +150,23 @@ fn a_launch_must_fit_the_kernel() {
     assert_eq!(error(Launch::new("k").value([0; 4])), "argument 1 of `k` has 8 bytes, not 4");
     assert_eq!(error(Launch::new("k").grid(1, 257)), "a group of `k` has at most 256 work-items, not 257");
     assert!(error(Launch { dynamic_lds: 65536, ..Launch::new("k") }).contains("65792 bytes of LDS"));
+}
+
+#[test]
+fn random_instructions_never_panic() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    for cpu in ["tahiti", "gfx1010", "gfx1100w64", "gfx1201"] {
+        let mut program = kernel(cpu, "s_nop 0; s_nop 0; s_nop 0");
+        program.0.kernels[0].descriptor.resources.0 |= 0x3ff;
+        let mut finished = 0;
+        for _ in 0..300 {
+            // The top bit leaves out VOP2, which would be half of all words, and sparse bits make more of them legal.
+            let sparse = rng.u128(..) & (rng.u128(..) | 0xffff_0000) | u128::from(rng.u8(..8) != 0) << 31;
+            program.0.image.bytes[..12].copy_from_slice(&sparse.to_le_bytes()[..12]);
+            let options = Options { step_budget: 1, ..Options::default() };
+            let result = program.run(&Launch::new("k").grid(1, 2).buffer([]), &options);
+            finished += u32::from(matches!(result, Err(Error::Fault(fault)) if fault.cause == Cause::StepBudget(1)));
+        }
+        assert!(finished > 0, "{cpu}");
+    }
 }
