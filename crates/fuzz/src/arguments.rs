@@ -8,6 +8,7 @@ use crate::{Data, Recipe};
 
 /// A larger buffer repeats itself. The odd multiple keeps rows whose length is a power of two apart.
 const FRESH_BYTES: usize = 64 * 1021;
+const FRESH_MIXED_BYTES: usize = 64 * 73;
 const LOCAL_BYTES: u32 = 4096;
 const IMAGE_DESCRIPTOR: Type = Type::Vector(Scalar::Int(32), 8);
 const FOUR_WORDS: Type = Type::Vector(Scalar::Int(32), 4);
@@ -92,7 +93,8 @@ impl Maker<'_> {
     }
 
     fn buffer(&mut self, element: Type) -> usize {
-        let mut contents = vec![0; self.recipe.bytes.min(FRESH_BYTES)];
+        let fresh = if self.recipe.data == Data::Mixed { FRESH_MIXED_BYTES } else { FRESH_BYTES };
+        let mut contents = vec![0; self.recipe.bytes.min(fresh)];
         if self.recipe.data == Data::Mixed {
             const MIX: [Type; 8] =
                 [Type::I32, Type::I32, Type::I32, Type::F32, Type::F32, Type::F16, Type::F64, Type::I64];

@@ -14,6 +14,8 @@ pub struct Program {
     pub recipe: Recipe,
     /// Whether the entry point is a pixel shader.
     pub is_shader: bool,
+    /// Whether the result may depend on how many lanes a wave has.
+    pub sees_waves: bool,
     /// Names and definitions.
     pub(crate) globals: Vec<(String, String)>,
     /// The entry point comes last.

@@ -186,7 +186,8 @@ impl Fuzzer {
             message: message.into(),
         };
         let Sample { program, text, cases } = sample;
-        let case = cases.entry(job.target.wave_size).or_insert_with(|| interpret(program, text, job.target.wave_size));
+        let wave_size = if program.sees_waves { job.target.wave_size } else { 64 };
+        let case = cases.entry(wave_size).or_insert_with(|| interpret(program, text, wave_size));
         let case = case.as_ref().map_err(|message| fail("generator", message))?;
         let pedantic = !self.compiler.is_llc();
         let (judgement, _) = match code {

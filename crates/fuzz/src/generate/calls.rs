@@ -53,7 +53,7 @@ impl Generator {
         arguments.extend(["%mine", "%in", "%lane.in"].map(|name| format!("{:#}", global_pointer(name))));
         arguments.push(format!("{depth:#}"));
         for (ty, attribute) in &callee.parameters {
-            let value = if attribute.starts_with("byval") { self.private_window() } else { self.operand(ty) };
+            let value = if attribute.starts_with("byval") { self.private_window() } else { self.passable(ty) };
             arguments.push(format!("{ty} {attribute}{value}"));
         }
         let text = format!("{marker}call {}{} {target}({})", callee.convention, callee.result_text(), join(arguments));
@@ -65,6 +65,18 @@ impl Generator {
             }
         };
         sret.map(|window| self.load(&I32.vector(4), &window, 16)).or(result)
+    }
+
+    /// An argument or result. gfx6 passes a `half` as a `float`, which changes a signalling NaN.
+    pub(super) fn passable(&mut self, ty: &Type) -> Value {
+        match (ty.to_string().contains("half"), ty.is_aggregate()) {
+            (false, _) => self.operand(ty),
+            (true, true) => self.constant(ty),
+            (true, false) => {
+                let value = self.operand(ty);
+                self.without_nan(&value)
+            }
+        }
     }
 
     fn new_callee(&mut self) -> Callee {

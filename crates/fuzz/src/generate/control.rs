@@ -258,7 +258,7 @@ impl Generator {
     }
 
     pub(super) fn return_terminator(&mut self) -> Terminator {
-        let result = self.body.result.clone().map(|ty| self.operand(&ty));
+        let result = self.body.result.clone().map(|ty| self.passable(&ty));
         self.store_checksum();
         Terminator::Return(result)
     }

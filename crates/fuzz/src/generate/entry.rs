@@ -130,7 +130,7 @@ impl Generator {
 
     /// Picks what to return while the body's values are still in scope.
     pub(super) fn choose_result(&mut self) {
-        self.body.returned = self.body.result.clone().map(|ty| self.operand(&ty));
+        self.body.returned = self.body.result.clone().map(|ty| self.passable(&ty));
     }
 
     pub(super) fn finish_function(&mut self, name: &str, header: String) {
