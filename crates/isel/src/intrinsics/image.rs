@@ -100,7 +100,8 @@ impl Translator<'_> {
         let by_default = !self.target.has(Features::SCOPED_CACHE_POLICY);
         let mut flags = Flags::empty();
         flags.set(Flags::UNORM, operands.unnormalized.map_or(by_default, |index| self.flag(index)));
-        flags.set(Flags::TFE, fail_control & 1 != 0);
+        // The assembler counts the status word only under `tfe`.
+        flags.set(Flags::TFE, fail_control & 0b11 != 0);
         flags.set(Flags::LWE, fail_control & 2 != 0);
         flags.set(Flags::A16, self.is_16_bit_argument(operands.coordinates.start));
         flags.set(Flags::R128, self.g.dwords(resource) == 4);
