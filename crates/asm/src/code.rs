@@ -5,7 +5,7 @@ use gcnc_mir::Relocation;
 use gcnc_mir::{AsmId, AsmPiece, Block, FloatMode, Function, Inst, InstFlags, Op, Operand, Pseudo, Symbol, SymbolRef};
 use gcnc_object::elf::RelocationKind;
 use gcnc_object::{encode, encode_dual};
-use gcnc_target::{MachineInst, Target};
+use gcnc_target::{MachineInst, Opcode, Target};
 
 use crate::print::Printer;
 use crate::stream::{Label, Stream};
@@ -99,12 +99,15 @@ impl Emitter<'_> {
         for _ in function.blocks.keys() {
             self.stream.new_label();
         }
-        let mut is_target = SecondaryMap::new();
+        let mut is_labelled = SecondaryMap::new();
         let mut count = 0;
-        for inst in function.insts() {
-            count += 1;
-            if let Some(Operand::Block(block)) = inst.operands.first() {
-                is_target[*block] = true;
+        for &block in &function.layout {
+            count += function.blocks[block].insts.len();
+            for inst in &function.blocks[block].insts {
+                if let Some(target) = inst.operands.iter().find_map(Operand::block) {
+                    is_labelled[target] = true;
+                    is_labelled[block] |= inst.is(Opcode::SAddU32);
+                }
             }
         }
         self.stream.bytes.reserve(8 * count);
@@ -114,7 +117,7 @@ impl Emitter<'_> {
         for &block in &function.layout {
             self.stream.bind(Label::new(block.index()));
             match &mut self.text {
-                Some(text) if is_target[block] => {
+                Some(text) if is_labelled[block] => {
                     put_label(text, self.symbol, block);
                     put!(text, ":\n");
                 }
@@ -129,17 +132,17 @@ impl Emitter<'_> {
                     _ if inst.flags.contains(InstFlags::DUAL) => {
                         self.dual(inst, insts.next().ok_or_else(|| self.unencodable(inst, "its pair is missing"))?)?;
                     }
-                    _ => self.single(inst)?,
+                    _ => self.single(inst, block)?,
                 }
             }
         }
         Ok(())
     }
 
-    fn single(&mut self, inst: &Inst) -> Result<(), Error> {
+    fn single(&mut self, inst: &Inst, block: Block) -> Result<(), Error> {
         let (machine, target) = (self.physical(inst)?, &self.function.target);
         encode(&machine, target, &mut self.stream.bytes).map_err(|fault| self.unencodable(inst, fault))?;
-        self.references(inst)?;
+        self.references(inst, block)?;
         if let Some(text) = &mut self.text {
             text.push('\t');
             Printer::new(text, target, &self.expression).single(&machine);
@@ -170,12 +173,21 @@ impl Emitter<'_> {
     }
 
     /// Records the block or symbol that the instruction just encoded refers to.
-    fn references(&mut self, inst: &Inst) -> Result<(), Error> {
+    fn references(&mut self, inst: &Inst, own: Block) -> Result<(), Error> {
         for operand in &inst.operands {
             match *operand {
                 Operand::Block(block) if inst.branch_target().is_some() => {
                     self.stream.branch_to(Label::new(block.index()));
                     put_label(&mut self.expression, self.symbol, block);
+                }
+                // A far jump adds the distance from the start of its own block to the program counter.
+                Operand::Block(block) if inst.is(Opcode::SAddU32) => {
+                    self.stream.span(Label::new(own.index()), Label::new(block.index()));
+                    self.expression.push('(');
+                    put_label(&mut self.expression, self.symbol, block);
+                    self.expression.push('-');
+                    put_label(&mut self.expression, self.symbol, own);
+                    self.expression.push_str(")&4294967295");
                 }
                 Operand::Symbol(reference) if self.expression.is_empty() => {
                     let (_, suffix) = relocation_of(reference)

@@ -24,6 +24,8 @@ pub(crate) struct Stream {
     labels: PrimaryMap<Label, usize>,
     /// The offset just after each branch, in order.
     branches: Vec<(usize, Label)>,
+    /// The offsets of the literals that hold the distance in bytes from one label to another.
+    spans: Vec<(usize, [Label; 2])>,
 }
 
 impl Stream {
@@ -40,12 +42,21 @@ impl Stream {
         self.branches.push((self.bytes.len(), label));
     }
 
-    /// Fills in the distance of every branch.
+    /// Makes the literal of the last instruction the distance from `from` to `to`.
+    pub fn span(&mut self, from: Label, to: Label) {
+        self.spans.push((self.bytes.len() - 4, [from, to]));
+    }
+
+    /// Fills in every distance.
     pub fn resolve(&mut self, target: &Target) -> Result<(), Error> {
         while target.has(Features::BRANCH_OFFSET_3F_BUG) && self.pad_faulty_branches() {}
         for &(end, label) in &self.branches {
             let distance = i16::try_from(self.distance(end, label)).map_err(|_| Error::BranchOutOfRange)?;
             self.bytes[end - 4..end - 2].copy_from_slice(&distance.to_le_bytes());
+        }
+        for &(offset, [from, to]) in &self.spans {
+            let distance = self.labels[to].wrapping_sub(self.labels[from]) as u32;
+            self.bytes[offset..][..4].copy_from_slice(&distance.to_le_bytes());
         }
         Ok(())
     }
@@ -68,6 +79,7 @@ impl Stream {
         self.labels.values_mut().for_each(|offset| *offset += shift(*offset));
         self.branches.iter_mut().for_each(|(end, _)| *end += shift(*end - 4));
         self.references.iter_mut().for_each(|(offset, _)| *offset += shift(*offset));
+        self.spans.iter_mut().for_each(|(offset, _)| *offset += shift(*offset));
         true
     }
 }
