@@ -61,11 +61,13 @@ impl Inst {
         self.effects().intersects(effects)
     }
 
+    #[inline]
     pub fn is_terminator(&self) -> bool {
         self.has(Effects::TERMINATOR)
     }
 
     /// The block that a branch, `If`, `Else` or `Loop` jumps to.
+    #[inline]
     pub fn branch_target(&self) -> Option<Block> {
         if self.has(Effects::BRANCH) { self.operands.iter().find_map(Operand::block) } else { None }
     }
@@ -76,6 +78,7 @@ impl Inst {
     }
 
     /// The definitions that a machine instruction prints and encodes.
+    #[inline]
     pub fn explicit_defs(&self) -> &[Operand] {
         let is_explicit_def = |reg: RegOperand| reg.is_def() && !reg.flags.contains(RegFlags::IMPLICIT);
         let count = self.operands.iter().take_while(|operand| operand.reg().is_some_and(is_explicit_def)).count();
@@ -83,6 +86,7 @@ impl Inst {
     }
 
     /// The operands between the explicit definitions and the implicit operands.
+    #[inline]
     pub fn explicit_uses(&self) -> &[Operand] {
         let rest = &self.operands[self.explicit_defs().len()..];
         let is_implicit = |reg: RegOperand| reg.flags.contains(RegFlags::IMPLICIT);
@@ -90,6 +94,7 @@ impl Inst {
     }
 
     /// The use of a machine instruction that plays `role`.
+    #[inline]
     pub fn use_in_role(&self, role: Role) -> Option<&Operand> {
         self.explicit_uses().get(self.info()?.use_index(role)?)
     }
@@ -163,10 +168,12 @@ impl Function {
     }
 
     /// Whether what `inst` does depends on which lanes are active.
+    #[inline]
     pub fn reads_exec(&self, inst: &Inst) -> bool {
         self.implicit_reads(inst).contains(Implicit::EXEC) || inst.uses().any(|reg| overlaps(reg, RegRange::EXEC))
     }
 
+    #[inline]
     pub fn writes_exec(&self, inst: &Inst) -> bool {
         self.implicit_writes(inst).contains(Implicit::EXEC) || inst.defs().any(|reg| overlaps(reg, RegRange::EXEC))
     }
@@ -175,10 +182,12 @@ impl Function {
         inst.is(Opcode::SSendmsg) && inst.mods.simm16() == Inst::FREE_VGPRS && self.target.has(Features::DEALLOC_VGPRS)
     }
 
+    #[inline]
     pub fn reads_scc(&self, inst: &Inst) -> bool {
         self.implicit_reads(inst).contains(Implicit::SCC) || inst.uses().any(|reg| overlaps(reg, Reg::SCC.into()))
     }
 
+    #[inline]
     pub fn writes_scc(&self, inst: &Inst) -> bool {
         self.implicit_writes(inst).contains(Implicit::SCC) || inst.defs().any(|reg| overlaps(reg, Reg::SCC.into()))
     }

@@ -94,7 +94,7 @@ fn as_pair(target: &Target, first: &Inst, second: &Inst, may_swap: bool) -> Opti
 
 /// A pair has one literal at most, and two scalar values with it.
 fn share_scalar_ports(target: &Target, x: &Inst, y: &Inst) -> bool {
-    let mut values: SmallVec<[Operand; 6]> = SmallVec::new();
+    let mut values: SmallVec<[(Operand, bool); 6]> = SmallVec::new();
     for inst in [x, y] {
         for (operand, described) in inst.explicit_uses().iter().zip(inst.info().map_or(&[][..], |info| info.uses)) {
             let value = match *operand {
@@ -105,12 +105,14 @@ fn share_scalar_ports(target: &Target, x: &Inst, y: &Inst) -> bool {
                 }
                 _ => continue,
             };
+            // A mask counts apart from the same register as a number.
+            let value = (value, described.ty == ValueType::LaneMask);
             if !values.contains(&value) {
                 values.push(value);
             }
         }
     }
-    values.len() <= 2 && values.iter().filter(|value| value.imm().is_some()).count() <= 1
+    values.len() <= 2 && values.iter().filter(|(value, _)| value.imm().is_some()).count() <= 1
 }
 
 /// The halves read each of their sources from different banks: four for the factors, and two for the addend.

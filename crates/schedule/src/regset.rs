@@ -55,6 +55,12 @@ impl Scalars {
         self.0 & other.0 != 0
     }
 
+    /// The lowest aligned pair of numbered SGPRs in the set.
+    pub fn first_pair(self) -> Option<RegRange> {
+        let first = (self.0 & self.0 >> 1 & (u128::MAX / 3)).trailing_zeros() as u16;
+        (first < Reg::SGPRS).then(|| RegRange::new(Reg::sgpr(first), 2))
+    }
+
     /// With both halves of every aligned pair that has one in the set.
     pub fn whole_pairs(self) -> Self {
         let low_halves = (self.0 | self.0 >> 1) & (u128::MAX / 3);
@@ -198,5 +204,31 @@ impl Access {
 
     pub fn touched(self) -> RegSet {
         self.reads | self.writes
+    }
+}
+
+/// The scalar part of an [`Access`], which is much quicker to find.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ScalarAccess {
+    pub reads: Scalars,
+    pub writes: Scalars,
+}
+
+impl ScalarAccess {
+    #[inline]
+    pub fn of(function: &Function, inst: &Inst) -> Self {
+        let mut reads = Scalars::implicit(function.implicit_reads(inst), function.target.wave);
+        let mut writes = Scalars::implicit(function.implicit_writes(inst), function.target.wave);
+        for reg in inst.regs() {
+            if let Some(range) = reg.physical().filter(|range| !range.first.is_vgpr()) {
+                *if reg.is_def() { &mut writes } else { &mut reads } |= Scalars::of(range);
+            }
+        }
+        Self { reads, writes }
+    }
+
+    pub fn include(&mut self, other: Self) {
+        self.reads |= other.reads;
+        self.writes |= other.writes;
     }
 }

@@ -12,10 +12,12 @@ use crate::regset::{Access, RegSet, Scalars};
 const REMEMBERED_MOVES: usize = 8;
 
 /// What holds on every path.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct Known {
     /// For a VGPR, in the active lanes.
     moves: SmallVec<[(RegRange, Value); REMEMBERED_MOVES]>,
+    /// Has every register whose write may end one of the moves, so that most writes need no search.
+    watched: RegSet,
     /// The compare that would leave SCC as it is.
     scc: Option<(Opcode, [Value; 2])>,
 }
@@ -63,6 +65,7 @@ impl State for Known {
                 self.moves.remove(0);
             }
             self.moves.push((to, from));
+            self.watched |= watched_for(to, from);
         }
         self.scc = compared.or_else(|| compare_implied_by(inst)).or(self.scc);
     }
@@ -76,9 +79,17 @@ impl Known {
     }
 
     fn forget(&mut self, written: RegSet) {
-        let lanes_change = written.scalars.meets(Scalars::EXEC);
-        let is_stale = |to: RegRange| Value::Register(to).is_in(written) || lanes_change && to.first.is_vgpr();
-        self.moves.retain(|(to, from)| !is_stale(*to) && !from.is_in(written));
+        if self.watched.meets(written) {
+            self.watched = RegSet::default();
+            self.moves.retain(|&mut (to, from)| {
+                let watched = watched_for(to, from);
+                let holds = !watched.meets(written);
+                if holds {
+                    self.watched |= watched;
+                }
+                holds
+            });
+        }
         let keeps = |(_, sources): &(_, [Value; 2])| !sources.iter().any(|source| source.is_in(written));
         self.scc = self.scc.filter(keeps).filter(|_| !written.scalars.meets(Scalars::SCC));
     }
@@ -97,6 +108,17 @@ fn compare_implied_by(inst: &Inst) -> Option<(Opcode, [Value; 2])> {
     let result = inst.operands.first().filter(|_| implies).and_then(range_of)?;
     let compare = if result.dwords == 1 { SCmpLgU32 } else { SCmpLgU64 };
     Some((compare, [Value::of(&inst.operands[0])?, Value::Constant(0)]))
+}
+
+fn watched_for(to: RegRange, from: Value) -> RegSet {
+    let mut watched = RegSet::of(to);
+    if let Value::Register(from) = from {
+        watched.insert(from);
+    }
+    if to.first.is_vgpr() {
+        watched.scalars |= Scalars::EXEC;
+    }
+    watched
 }
 
 fn writes_unnamed_registers(inst: &Inst) -> bool {

@@ -5,7 +5,7 @@ use gcnc_mir::{Block, Convention, Function, Inst, Pseudo};
 use gcnc_target::{Effects, Opcode};
 
 use crate::dataflow::control_flow;
-use crate::regset::{Access, Scalars};
+use crate::regset::{ScalarAccess, Scalars};
 
 /// What an instruction may read, and what it surely overwrites.
 #[derive(Clone, Copy, Default)]
@@ -17,8 +17,7 @@ pub struct Transfer {
 impl Transfer {
     #[inline]
     pub fn of(function: &Function, inst: &Inst) -> Self {
-        let access = Access::of(function, inst);
-        let (reads, writes) = (access.reads.scalars, access.writes.scalars);
+        let ScalarAccess { reads, writes } = ScalarAccess::of(function, inst);
         match inst.opcode() {
             Some(Opcode::SSetpcB64) => Self { reads: reads | Scalars::preserved_by(function.convention), writes },
             Some(Opcode::SMovrelsB32 | Opcode::SMovrelsB64) => Self { reads: reads | Scalars::GENERAL, writes },
@@ -38,6 +37,15 @@ impl Transfer {
     pub fn live_before(self, live_after: Scalars) -> Scalars {
         (live_after - self.writes) | self.reads
     }
+}
+
+pub fn live_ins(function: &Function) -> SecondaryMap<Block, Scalars> {
+    let mut live = live_outs(function);
+    for &block in &function.layout {
+        let transfers = function.blocks[block].insts.iter().rev().map(|inst| Transfer::of(function, inst));
+        live[block] = transfers.fold(live[block], |live, transfer| transfer.live_before(live));
+    }
+    live
 }
 
 pub fn live_outs(function: &Function) -> SecondaryMap<Block, Scalars> {

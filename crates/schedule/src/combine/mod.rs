@@ -18,6 +18,8 @@ use gcnc_mir::Function;
 
 use crate::dataflow;
 
+pub use self::liveness::live_ins;
+
 pub fn combine(function: &mut Function) {
     dataflow::solve(function, known::Known::default());
     fuse::drop_and_fuse(function);

@@ -39,6 +39,9 @@ pub fn avoid_hazards(function: &mut Function) {
 
 /// The triggers that one family of hazards has seen and that nothing has cured yet.
 trait Hazards: Clone + Default + PartialEq {
+    /// If not, its steps leave them out.
+    const LOOKS_AT_VGPRS: bool = true;
+
     /// Whether the processor has the family, and the function anything that it could harm.
     fn concern(function: &Function) -> bool;
 
@@ -97,7 +100,7 @@ impl<H: Hazards> State for Following<H> {
         let mut cures = Cures { edits, dependency_wait: depctr::NO_WAIT, replacement: None };
         match issue[0].op {
             Op::Machine(opcode) => {
-                let step = Step::new(function, opcode, issue);
+                let step = Step::new(function, opcode, issue, H::LOOKS_AT_VGPRS);
                 self.0.protect(&step, &mut cures);
                 self.0.advance(&step);
             }

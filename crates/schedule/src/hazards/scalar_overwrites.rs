@@ -34,6 +34,8 @@ enum SinceAccess {
 }
 
 impl Hazards for ScalarOverwrites {
+    const LOOKS_AT_VGPRS: bool = false;
+
     fn concern(function: &Function) -> bool {
         let family = Features::VMEM_TO_SCALAR_WRITE_HAZARD
             | Features::SMEM_TO_VECTOR_WRITE_HAZARD

@@ -17,6 +17,8 @@ pub struct ScalarReads {
 }
 
 impl Hazards for ScalarReads {
+    const LOOKS_AT_VGPRS: bool = false;
+
     fn concern(function: &Function) -> bool {
         function.target.has(Features::VALU_READ_SGPR_HAZARD)
             || has_in_wave64(&function.target, Features::MASK_WRITE_HAZARD)

@@ -4,7 +4,7 @@ use gcnc_mir::{AsmId, AsmPiece, Function, Inst, InstFlags};
 use gcnc_target::{BitField, Effects, Opcode, OpcodeInfo, RegRange, Role, Target, Unit};
 
 use crate::insts::range_of;
-use crate::regset::{Access, RegSet, Scalars};
+use crate::regset::{Access, RegSet, ScalarAccess, Scalars};
 
 pub struct Step<'a> {
     pub target: &'a Target,
@@ -19,8 +19,18 @@ pub struct Step<'a> {
 
 impl<'a> Step<'a> {
     #[inline]
-    pub fn new(function: &'a Function, opcode: Opcode, issue: &'a [Inst]) -> Self {
-        Self::with_access(&function.target, opcode, Access::of_all(function, issue), issue.first())
+    pub fn new(function: &'a Function, opcode: Opcode, issue: &'a [Inst], with_vgprs: bool) -> Self {
+        let mut access = Access::default();
+        for inst in issue {
+            if with_vgprs {
+                access.include(Access::of(function, inst));
+            } else {
+                let ScalarAccess { reads, writes } = ScalarAccess::of(function, inst);
+                access.reads.scalars |= reads;
+                access.writes.scalars |= writes;
+            }
+        }
+        Self::with_access(&function.target, opcode, access, issue.first())
     }
 
     #[inline]

@@ -71,7 +71,7 @@ impl<'a> Cursor<'a> {
             }
         }
         self.taken.clear();
-        (self.head, self.live, self.peak) = (0, region.live_in, region.live_in);
+        (self.head, self.live, self.peak) = (0, live, live);
         peak
     }
 

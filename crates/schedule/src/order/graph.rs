@@ -10,8 +10,9 @@ use gcnc_target::{Effects, Unit};
 use super::memory::MemoryOrder;
 use super::pressure::{Pressure, Slot, Slots};
 use super::runs::{self, Run};
+use super::webs::Webs;
 use crate::latency::{issue_cycles, result_cycles};
-use crate::regset::{Access, RegSet};
+use crate::regset::ScalarAccess;
 
 /// Instructions that move as one. Nodes are numbered in the order in which the function came.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +58,6 @@ pub struct Region {
     pub block: Block,
     pub nodes: Range<Node>,
     pub has_loads: bool,
-    pub live_in: Pressure,
     pub live_out: Pressure,
     /// In the order in which the function came.
     pub peak: Pressure,
@@ -82,11 +82,13 @@ pub struct Graph {
 impl Graph {
     pub fn new(function: &Function) -> Self {
         let size = function.layout.iter().map(|&block| function.blocks[block].insts.len()).sum();
+        let slots = Slots::new(function);
         let mut builder = Builder {
+            webs: Webs::new(function, &slots),
             graph: Self {
                 nodes: PrimaryMap::with_capacity(size),
                 regions: Vec::new(),
-                slots: Slots::new(function),
+                slots,
                 peak_outside_regions: Pressure::default(),
                 operands: Vec::with_capacity(4 * size),
                 predecessors: Vec::with_capacity(2 * size),
@@ -183,7 +185,6 @@ impl Graph {
         for region in &mut self.regions {
             let span = region.span();
             self.peak_outside_regions = self.peak_outside_regions.max(peak(measured..span.start));
-            region.live_in = span.start.checked_sub(1).map_or(Pressure::default(), |before| profile[before]);
             region.live_out = profile[span.end - 1];
             measured = span.end;
             region.peak = peak(span);
@@ -196,8 +197,9 @@ struct Builder<'a> {
     graph: Graph,
     region_start: Node,
     memory: MemoryOrder<'a>,
+    webs: Webs,
     /// The nodes of this region that touch physical registers, back to the last that writes one.
-    physical: Vec<(Node, Access)>,
+    physical: Vec<(Node, ScalarAccess)>,
 }
 
 impl<'a> Builder<'a> {
@@ -213,7 +215,7 @@ impl<'a> Builder<'a> {
         if run.is_fixed {
             self.region_start = Node(node.0 + 1);
         } else {
-            self.add_edges(node, insts, run.access, &reads);
+            self.add_edges(node, insts, run.access, &reads, &writes);
         }
         let issue = insts.iter().map(issue_cycles).sum::<u32>();
         let latency = insts.iter().map(result_cycles).max().unwrap_or(0);
@@ -256,7 +258,14 @@ impl<'a> Builder<'a> {
         narrow(start..operands.len())
     }
 
-    fn add_edges(&mut self, node: Node, insts: &'a [Inst], access: Access, reads: &Range<u32>) {
+    fn add_edges(
+        &mut self,
+        node: Node,
+        insts: &'a [Inst],
+        access: ScalarAccess,
+        reads: &Range<u32>,
+        writes: &Range<u32>,
+    ) {
         let Graph { slots, operands, predecessors, .. } = &mut self.graph;
         let first_edge = predecessors.len();
         let mut follow = |earlier: Node, is_data| {
@@ -266,15 +275,16 @@ impl<'a> Builder<'a> {
             }
         };
         operands[widen(reads)].iter().filter_map(|&slot| slots.lives[slot].def).for_each(|def| follow(def, true));
+        operands[widen(reads)].iter().for_each(|&slot| self.webs.read(slot, node));
+        operands[widen(writes)].iter().for_each(|&slot| self.webs.write(slot, |reader| follow(reader, false)));
         insts.iter().for_each(|inst| self.memory.add(node, inst, |earlier| follow(earlier, false)));
 
         // Physical registers are few and rarely written, so all their writes stay in order.
-        if access.writes != RegSet::default() {
+        if !access.writes.is_empty() {
             self.physical.drain(..).for_each(|(earlier, _)| follow(earlier, false));
-        } else if access.reads == RegSet::default() {
+        } else if access.reads.is_empty() {
             return;
-        } else if let Some(&(writer, _)) = self.physical.first().filter(|(_, first)| first.writes != RegSet::default())
-        {
+        } else if let Some(&(writer, _)) = self.physical.first().filter(|(_, first)| !first.writes.is_empty()) {
             follow(writer, false);
         }
         self.physical.push((node, access));
@@ -285,8 +295,8 @@ impl<'a> Builder<'a> {
         if nodes.start.0 + 1 < nodes.end.0 {
             let is_load = |node| matches!(self.graph.nodes[Node(node)].kind, Kind::Load(_));
             let has_loads = (nodes.start.0..nodes.end.0).any(is_load);
-            let [live_in, live_out, peak] = Default::default();
-            self.graph.regions.push(Region { block, nodes: nodes.clone(), has_loads, live_in, live_out, peak });
+            let [live_out, peak] = Default::default();
+            self.graph.regions.push(Region { block, nodes: nodes.clone(), has_loads, live_out, peak });
         }
         self.region_start = nodes.end;
         self.memory.clear();

@@ -19,6 +19,7 @@ mod memory;
 mod pressure;
 mod runs;
 mod sink;
+mod webs;
 
 use gcnc_mir::{Function, Inst, Stage};
 

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use gcnc_mir::{BlockData, Function, Inst, InstFlags, Op, Pseudo};
+use gcnc_mir::{BlockData, Function, Inst, InstFlags, Op, Pseudo, RegOperand};
 use gcnc_target::{Effects, Implicit, Reg};
 
-use crate::regset::{Access, RegSet, Scalars};
+use crate::regset::{ScalarAccess, Scalars};
 
 /// There is one SCC and one VCC, so whatever lies between a write and its last read moves with them. That leaves the
 /// many writes that nothing reads free of each other.
@@ -15,7 +15,7 @@ const GLUE: [Scalars; 2] = [Scalars::SCC, Scalars::VCC];
 pub struct Run {
     pub insts: Range<usize>,
     /// The physical registers that it touches, beside SCC.
-    pub access: Access,
+    pub access: ScalarAccess,
     /// Nothing moves across it.
     pub is_fixed: bool,
 }
@@ -26,22 +26,22 @@ pub fn cut(function: &Function, block: &BlockData, scc_is_live_out: bool, runs: 
     let mut written_at = [None; GLUE.len()];
     let mut has_seen_terminator = false;
     for (place, inst) in block.insts.iter().enumerate() {
-        let mut access = Access::of(function, inst);
+        let mut access = ScalarAccess::of(function, inst);
         has_seen_terminator |= inst.is_terminator();
         let mut run = Run { insts: place..place + 1, access, is_fixed: has_seen_terminator };
         run.is_fixed |= is_barrier(function, inst, access.writes);
         for (glue, written_at) in GLUE.into_iter().zip(&mut written_at) {
-            if access.reads.scalars.meets(glue) && (written_at.is_some() || glue == Scalars::SCC) {
+            if access.reads.meets(glue) && (written_at.is_some() || glue == Scalars::SCC) {
                 run.is_fixed |= written_at.is_none();
                 absorb_since(written_at.unwrap_or(0), runs, &mut run);
             }
-            if access.writes.scalars.meets(glue) {
+            if access.writes.meets(glue) {
                 *written_at = Some(place);
             }
         }
         access = run.access;
-        access.reads.scalars -= Scalars::SCC | Scalars::EXEC;
-        access.writes.scalars -= Scalars::SCC;
+        access.reads -= Scalars::SCC | Scalars::EXEC;
+        access.writes -= Scalars::SCC;
         runs.push(Run { access, ..run });
     }
     if scc_is_live_out && let Some(mut last) = runs.pop() {
@@ -61,13 +61,13 @@ fn absorb_since(place: usize, runs: &mut Vec<Run>, run: &mut Run) {
     }
 }
 
-fn is_barrier(function: &Function, inst: &Inst, writes: RegSet) -> bool {
-    let is_untracked = |first: Reg| first > Reg::EXEC_HI && first != Reg::SCC && !first.is_vgpr();
+fn is_barrier(function: &Function, inst: &Inst, writes: Scalars) -> bool {
+    let is_untracked = |first: Reg| first > Reg::EXEC_HI && first != Reg::SCC;
     matches!(inst.op, Op::Pseudo(Pseudo::Phi | Pseudo::Entry | Pseudo::InlineAsm(_)))
         || inst.has(Effects::CALL)
-        || writes.scalars.meets(Scalars::EXEC)
+        || writes.meets(Scalars::EXEC)
         || function.implicit_writes(inst).contains(Implicit::MODE)
-        || inst.defs().any(|def| def.physical().is_some_and(|range| is_untracked(range.first)))
+        || inst.defs().filter_map(RegOperand::physical).any(|range| is_untracked(range.first))
 }
 
 /// Whether `block` reads the SCC that it is entered with.

@@ -1,4 +1,4 @@
-use gcnc_mir::{Convention, Function, Inst};
+use gcnc_mir::{Convention, Function, Inst, Operand};
 use gcnc_target::Opcode;
 
 use super::{check, listing};
@@ -112,20 +112,26 @@ fn a_loop_that_tests_at_its_top_is_rotated() {
 /// The constants that a wave moves, when its conditional branches follow `choices`.
 fn trace(function: &Function, choices: u64) -> Vec<i64> {
     let (mut moved, mut choices) = (Vec::new(), fastrand::Rng::with_seed(choices));
+    let place_of = |target| function.layout.iter().position(|&placed| placed == target).unwrap();
     let mut position = 0;
     while moved.len() < 2000
         && let Some(&block) = function.layout.get(position)
     {
         position += 1;
         for inst in &function.blocks[block].insts {
-            moved.extend(inst.operands.last().and_then(|source| source.imm()));
+            moved.extend(inst.operands.last().and_then(Operand::imm).filter(|_| inst.is(Opcode::SMovB32)));
+            if let Some(target) = inst.operands.get(2).and_then(Operand::block) {
+                let from = std::mem::replace(&mut position, place_of(target));
+                let carry = function.blocks[block].insts.iter().find(|inst| inst.is(Opcode::SAddcU32)).unwrap();
+                assert_eq!(carry.operands[2], Operand::Imm(if position < from { -1 } else { 0 }));
+            }
             if let Some(target) = inst.branch_target().filter(|_| {
                 inst.is(Opcode::SBranch) || {
                     // Both senses of a test must draw the same choice.
                     choices.bool() == inst.is(Opcode::SCbranchScc1)
                 }
             }) {
-                position = function.layout.iter().position(|&placed| placed == target).unwrap();
+                position = place_of(target);
                 break;
             }
             if inst.is(Opcode::SEndpgm) {
@@ -138,13 +144,17 @@ fn trace(function: &Function, choices: u64) -> Vec<i64> {
 }
 
 #[test]
-fn random_graphs_keep_their_paths_through_placement_and_islands() {
+fn random_graphs_keep_their_paths_through_placement_and_long_branches() {
     let mut random = fastrand::Rng::with_seed(1);
-    let mut islands = 0;
-    for _ in 0..40 {
-        let mut text = String::from("s_nop\n");
+    let (mut extended, mut computed) = (0, 0);
+    for round in 0..40 {
+        // SCC is set before each test, and every other function has a pair of SGPRs to spare.
+        let mut text = String::from(if round % 2 == 0 { "s_nop\n" } else { "s_not_b64 s[2:3], 0\n" });
         for block in 0..20 {
-            text += &format!("l{block}:\n{}", format!("s_mov_b32 s0, {block}\n").repeat(random.usize(1..200)));
+            text += &format!(
+                "l{block}:\ns_not_b32 s0, 0\n{}",
+                format!("s_mov_b32 s0, {block}\n").repeat(random.usize(1..200))
+            );
             for branch in ["s_cbranch_scc1", "s_branch"].into_iter().filter(|_| random.u8(..3) == 0).collect::<Vec<_>>()
             {
                 text += &format!("{branch} l{}\n", random.usize(..20));
@@ -156,11 +166,12 @@ fn random_graphs_keep_their_paths_through_placement_and_islands() {
         place_blocks(&mut after);
         let placed = after.layout.len();
         fix_distances_within(&mut after, 4096).unwrap();
-        islands += usize::from(after.layout.len() > placed);
+        extended += usize::from(after.layout.len() > placed);
+        computed += usize::from(after.insts().any(|inst| inst.is(Opcode::SSetpcB64)));
         assert!((0..8).all(|choices| trace(&before, choices) == trace(&after, choices)));
         assert!(longest_branch(&after) < 4096);
     }
-    assert!(islands > 30);
+    assert!(extended > 30 && (15..=20).contains(&computed));
 }
 
 /// In encoded bytes.

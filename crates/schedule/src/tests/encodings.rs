@@ -51,6 +51,7 @@ fn what_vopd_forbids_stays_apart() {
         "v_mov_b32 v0, 100\nv_mov_b32 v1, 101",
         "v_and_b32 v0, 1, v2\nv_and_b32 v1, 1, v3",
         "v_cndmask_b32 v0, s0, v2, vcc_lo\nv_mov_b32 v1, s1",
+        "v_cndmask_b32 v0, 100, v2, vcc_lo\nv_mov_b32 v1, vcc_lo",
         "v_cndmask_b32 v0, 0, v2, s0\nv_mov_b32 v1, 0",
         "v_mov_b32 v0, 0\ns_mov_b32 exec_lo, 1\nv_mov_b32 v1, 0",
         "v_mov_b32 v0, 0\nv_not_b32 v2, v1\nv_mov_b32 v1, 0",

@@ -50,6 +50,7 @@ fn parse_inst(function: &mut Function, line: &str, labels: &[&str]) -> Inst {
         }
         "drain" => return Inst::new(Pseudo::Drain(Pending::from_name(rest).unwrap()), []),
         "address" => (Pseudo::SymbolAddress.into(), 1),
+        "phi" => (Pseudo::Phi.into(), 1),
         "call" => (Pseudo::Call.into(), 0),
         "return" => (Pseudo::Return.into(), 0),
         "epilogue" => (Pseudo::ReturnToEpilogue.into(), 0),

@@ -35,6 +35,19 @@ fn a_load_passes_only_the_stores_that_it_cannot_overlap() {
 }
 
 #[test]
+fn a_counter_advances_only_after_its_last_reader() {
+    let unchanged = "
+        define %v0
+        again:
+        phi %v1, %v3, again
+        ds_read_b32 %v2, %v0
+        ds_write_b32 %v1, %v2
+        v_add_nc_u32 %v3, 4, %v1
+        s_branch again";
+    check("gfx1010", order_instructions, unchanged);
+}
+
+#[test]
 fn values_are_made_when_they_are_needed_if_registers_are_short() {
     let loads: String = (1..=300).map(|index| format!("ds_read_b32 %v{index}, %v0, #{}\n", 4 * index)).collect();
     let sum =

@@ -1,0 +1,81 @@
+//! Replaces a far branch by a jump to a computed address, where SCC and a pair of SGPRs are dead at its target.
+//!
+//! ```text
+//!     s_cbranch_scc0 far           s_cbranch_scc1 b
+//!                                  s_getpc_b64 s[0:1]
+//!                              a:  s_add_u32 s0, s0, far-a
+//!                                  s_addc_u32 s1, s1, 0
+//!                                  s_setpc_b64 s[0:1]
+//!                              b:
+//! ```
+
+use cranelift_entity::SecondaryMap;
+use gcnc_mir::{Block, Function, Inst, Operand};
+use gcnc_target::{Counter, Features, Opcode, RegRange, Target, depctr};
+use smallvec::SmallVec;
+
+use super::{Branch, far_branches};
+use crate::branches::{recompute_successors, retarget, spell_out_jumps, use_fall_through};
+use crate::combine::live_ins;
+use crate::insts::{control, jump, read, write};
+use crate::regset::{ScalarAccess, Scalars};
+use crate::waits::Counts;
+
+/// The most that a branch grows to.
+const FAR_JUMP_BYTES: usize = 72;
+
+pub fn jump_through_registers(function: &mut Function, reach: usize) {
+    let live_ins = live_ins(function);
+    // The function's register count covers these.
+    let used = function.insts().fold(Scalars::NONE, |used, inst| used | ScalarAccess::of(function, inst).writes);
+    let far = far_branches(function, reach, FAR_JUMP_BYTES);
+    spell_out_jumps(function);
+    let mut added: SecondaryMap<Block, SmallVec<[Block; 4]>> = SecondaryMap::new();
+    for branch in far {
+        let live = live_ins[branch.target];
+        if let Some(pair) = (used - live).first_pair().filter(|_| !live.meets(Scalars::SCC)) {
+            let [start, rest] = far_jump(&function.target, pair, &branch).map(|insts| {
+                let block = function.new_block();
+                function.blocks[block].insts = insts;
+                block
+            });
+            function.blocks[start].insts.push(jump(rest));
+            retarget(&mut function.blocks[branch.block].insts[branch.place], |_| start);
+            added[branch.block].extend([start, rest]);
+        }
+    }
+    let layout = std::mem::take(&mut function.layout);
+    function.layout = layout.iter().flat_map(|block| [*block].into_iter().chain(added[*block].clone())).collect();
+    recompute_successors(function);
+    use_fall_through(function);
+}
+
+/// The code up to `s_getpc_b64`, and that after it. Waits and hazards are settled by now, so it assumes the worst.
+fn far_jump(target: &Target, pair: RegRange, branch: &Branch) -> [Vec<Inst>; 2] {
+    let (low, high) = (pair.first, pair.first.offset(1));
+    let (mut start, mut rest) = (Vec::new(), Vec::new());
+    // A scalar load whose result nothing reads may still be on its way to the pair.
+    let mut scalar_loads = Counts::default();
+    scalar_loads.lower(target.processor.waits.merged(Counter::Scalar), 0);
+    scalar_loads.for_each_inst(target, |wait| start.push(wait));
+    if target.has(Features::VMEM_TO_SCALAR_WRITE_HAZARD) {
+        start.push(control(Opcode::SWaitcntDepctr, depctr::VM_VSRC.set(depctr::NO_WAIT, 0)));
+    }
+    start.push(Inst::new(Opcode::SGetpcB64, [write(pair)]));
+
+    let reads_wait =
+        target.processor.features.intersects(Features::VALU_READ_SGPR_HAZARD | Features::MASK_WRITE_HAZARD);
+    let scalar_writes =
+        [depctr::SA_SDST, depctr::VA_SDST].iter().fold(depctr::NO_WAIT, |wait, field| field.set(wait, 0));
+    let mut push = |opcode, operands: &[Operand]| {
+        rest.extend(reads_wait.then(|| control(Opcode::SWaitcntDepctr, scalar_writes)));
+        rest.push(Inst::new(opcode, operands.iter().copied()));
+    };
+    if target.has(Features::GETPC_ZERO_EXTENDS) {
+        push(Opcode::SSextI32I16, &[write(high), read(high)]);
+    }
+    push(Opcode::SAddU32, &[write(low), read(low), branch.target.into()]);
+    push(Opcode::SAddcU32, &[write(high), read(high), Operand::Imm(-i64::from(branch.is_backward))]);
+    push(Opcode::SSetpcB64, &[read(pair)]);
+    [start, rest]
+}
