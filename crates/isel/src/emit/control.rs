@@ -6,6 +6,7 @@ use gcnc_mir::{Bank, Block, Inst, Op, Operand, Operands, Pseudo, RegClass, RegFl
 use gcnc_target::{Opcode, Reg};
 
 use super::Emitter;
+use super::value::{Value, Word};
 use crate::graph::{Graph, Kind, Node, PhiId, Terminator, Ty, Usage};
 
 /// The inputs of the PHIs, which are known only once their predecessors are emitted.
@@ -34,14 +35,17 @@ fn needed_phis<'g>(g: &'g Graph, usage: &'g Usage, block: Block) -> impl Iterato
 impl Emitter<'_> {
     fn class_of(&self, node: Node) -> RegClass {
         let bank = if self.g.ty(node) == Ty::Mask { Bank::Scalar } else { self.g[node].bank };
-        RegClass { bank, dwords: self.g.dwords(node) }
+        let is_halved = self.g.ty(node) == Ty::W64 && self.usage.reads_only_low_half(node);
+        RegClass { bank, dwords: if is_halved { 1 } else { self.g.dwords(node) } }
     }
 
     pub fn open_phis(&mut self) {
         for (phi, _) in needed_phis(self.g, self.usage, self.block) {
             let reg = self.new_reg(self.class_of(phi));
             self.origin = self.g[phi].origin;
-            self.define(phi, &reg.into());
+            let mut value = Value::from(reg);
+            value.0.resize(self.g.dwords(phi).into(), Word::Undef);
+            self.define(phi, &value);
             self.push(Inst::new(Pseudo::Phi, [reg.def().into()]));
         }
     }
@@ -50,9 +54,10 @@ impl Emitter<'_> {
     fn feed_phis(&mut self) {
         for index in 0..self.phis.outgoing[self.block].len() {
             let (phi, input) = self.phis.outgoing[self.block][index];
-            let (Kind::Phi(id), class, value) = (self.g[phi].kind, self.class_of(phi), self.value(input)) else {
+            let (Kind::Phi(id), class, mut value) = (self.g[phi].kind, self.class_of(phi), self.value(input)) else {
                 continue;
             };
+            value.0.truncate(class.dwords.into());
             let operand = match value.as_reg().filter(|&reg| self.f.bank(reg) == class.bank) {
                 Some(reg) => reg.into(),
                 None if value.is_undef() => Operand::Undef { dwords: class.dwords },

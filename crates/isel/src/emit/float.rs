@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Emitter;
 use super::sources::Modified;
 use super::value::Value;
-use crate::graph::{Flags, Float, Kind, Node, Sign, Ty, scalar_twin};
+use crate::graph::{Flags, Float, IntOp, Kind, Node, Sign, Ty, scalar_twin};
 
 /// An instruction and its sources, chosen but not emitted.
 struct Choice {
@@ -32,6 +32,27 @@ impl Emitter<'_> {
         }
         let choice = self.as_clamp(node, opcode).unwrap_or_else(|| self.choose(node, opcode));
         self.modified_op(choice.opcode, &choice.sources, choice.mods)
+    }
+
+    /// `node`, if it negates the result of an instruction that can negate its sources instead.
+    pub fn negated_alu(&mut self, node: Node) -> Option<Value> {
+        let (inner, bits) = self.g.as_binary_const(node, IntOp::Xor)?;
+        let Kind::Alu(opcode) = self.g[inner].kind else { return None };
+        let (opcode, negated) = match opcode {
+            VMulF16 | VMulF32 | VLdexpF16 | VLdexpF32 | VRcpF16 | VRcpF32 | VSinF16 | VSinF32 | VTruncF16
+            | VTruncF32 | VRndneF16 | VRndneF32 | VCvtF16F32 | VCvtF32F16 | VCvtF32F64 => (opcode, 1),
+            VMinF32 => (VMaxF32, 2),
+            VMaxF32 => (VMinF32, 2),
+            VMinF16 => (VMaxF16, 2),
+            VMaxF16 => (VMinF16, 2),
+            _ => return None,
+        };
+        let is_sign = bits == 1 << (opcode.info().defs[0].ty.bits() - 1);
+        (is_sign && self.can_fuse(inner) && !self.g.is_scalar(inner)).then(|| {
+            let mut sources = self.sources(opcode, self.g.args(inner));
+            sources[..negated].iter_mut().for_each(|source| source.neg ^= true);
+            self.modified_op(opcode, &sources, Modifiers::default())
+        })
     }
 
     fn scalar_alu(&mut self, node: Node, opcode: Opcode) -> Value {
@@ -72,7 +93,8 @@ impl Emitter<'_> {
             let (term, product) = (terms[index], self.whole_of(terms[index])?);
             self.fusable(product, multiply).filter(|_| !term.abs && self.can_fuse(args[index]))?;
             let contracts = (self.g[node].flags & self.g[product].flags).contains(Flags::CONTRACT)
-                && (fused != VFmaF32 || self.target.has(Features::FAST_FMA_F32));
+                && (fused != VFmaF32 || self.target.has(Features::FAST_FMA_F32))
+                && (!can_mad || self.target.supports(VFmacF32));
             let factors = self.sources(multiply, self.g.args(product));
             let opcode = if contracts { fused } else { can_mad.then_some(VMadF32)? };
             Some(Choice::new(opcode, &[factors[0].negated(term.neg), factors[1], terms[1 - index]]))

@@ -48,6 +48,7 @@ impl Emitter<'_> {
             }
             IntOp::Mul => return self.multiply(node, args[0], args[1]),
             IntOp::Xor if let Some(inner) = self.g.as_not(node) => return self.vector_not(inner),
+            IntOp::Xor if let Some(result) = self.negated_alu(node) => return result,
             IntOp::And if let Some(result) = self.and_not(args[0], args[1]) => return result,
             IntOp::And => VAndB32,
             IntOp::Or => VOrB32,
@@ -65,6 +66,7 @@ impl Emitter<'_> {
             IntOp::TrailingZeros => VFfblB32,
             IntOp::Reverse => VBfrevB32,
             IntOp::Pack8 => return self.pack(args[0], args[1], 8),
+            IntOp::Pack16 if let Some(pair) = self.load_into_high_half(args[0], args[1]) => return pair,
             IntOp::Pack16 => return self.pack(args[0], args[1], 16),
             IntOp::MulWideU | IntOp::MulWideS => unreachable!("the product is a pair"),
         };
@@ -82,6 +84,7 @@ impl Emitter<'_> {
         let opcode = match (op, inner_op) {
             (Or, And) | (Xor, And) if let Some(blend) = self.as_blend(op, inner, other) => return Some(blend),
             (Or, Shl) if let Some(rotation) = self.as_funnel(inner, other) => return Some(rotation),
+            (MaxS, MinS) | (MaxU, MinU) if let Some(median) = self.as_median(op, inner_op, inner, other) => return Some(median),
             (Add, Add) => VAdd3U32,
             (Add, Shl) => VLshlAddU32,
             (Add, Xor) => VXadU32,
@@ -132,6 +135,13 @@ impl Emitter<'_> {
                 .find(|&(opposite, _)| are_opposite(mask, opposite))
                 .map(|(_, clear)| (VBfiB32, [mask, set, clear]))
         })
+    }
+
+    /// `max(min(a, b), min(max(a, b), c))`.
+    fn as_median(&self, max: IntOp, min: IntOp, lesser: Node, other: Node) -> Option<Fusion> {
+        let ((a, b), (x, y)) = (self.g.as_binary(lesser, min)?, self.g.as_binary(other, min)?);
+        let (_, c) = [(x, y), (y, x)].into_iter().find(|&(greater, _)| self.g.as_binary(greater, max) == Some((a, b)))?;
+        Some((if max == IntOp::MaxS { VMed3I32 } else { VMed3U32 }, [a, b, c]))
     }
 
     /// `high << n | low >> 32 - n`.
@@ -256,15 +266,29 @@ impl Emitter<'_> {
         sum
     }
 
+    /// Also scales an index and adds it to an address, which otherwise takes four instructions.
     fn multiply_add_pair(&mut self, a: Node, b: Node) -> Option<Value> {
-        let kinds = [(IntOp::MulWideU, VMadU64U32), (IntOp::MulWideS, VMadI64I32)];
-        let (opcode, (x, y), addend) = [(a, b), (b, a)].into_iter().find_map(|(product, addend)| {
-            let is_vector = !self.g.is_scalar(product);
-            kinds
-                .into_iter()
-                .find_map(|(op, opcode)| Some((opcode, self.fusable(product, op).filter(|_| is_vector)?, addend)))
-        })?;
-        self.target.supports(opcode).then(|| self.op_on(opcode, [x, y, addend]))
+        let applies = self.g.ty(a) == Ty::W64 && self.target.supports(VMadU64U32);
+        let mut orders = [(a, b), (b, a)].into_iter().filter(|&(product, _)| applies && !self.g.is_scalar(product));
+        let ((sign, [x, y]), addend) = orders.find_map(|(product, addend)| self.as_factors(product).zip(Some(addend)))?;
+        Some(self.op(sign.pick(VMadU64U32, VMadI64I32), [x, y, self.value(addend)]))
+    }
+
+    /// Two words whose product is `pair`.
+    fn as_factors(&self, pair: Node) -> Option<(Sign, [Value; 2])> {
+        let (Kind::Int(op), &[a, b]) = (self.g[pair].kind, self.g.args(pair)) else { return None };
+        match op {
+            IntOp::MulWideU | IntOp::MulWideS if self.can_fuse(pair) => {
+                Some((if op == IntOp::MulWideU { Sign::Unsigned } else { Sign::Signed }, [self.value(a), self.value(b)]))
+            }
+            // A shift that many additions share costs fewer cycles than a multiplication for each.
+            IntOp::Shl if self.usage.reads(pair) <= 2 && self.is_as_frequent(pair) => {
+                let sign = [Sign::Unsigned, Sign::Signed].into_iter().find(|&sign| self.g.fits(sign, a, 32))?;
+                let amount = self.g.as_const(b).filter(|&amount| amount < 31)?;
+                Some((sign, [self.value(a).word(0), (1 << amount).into()]))
+            }
+            _ => None,
+        }
     }
 
     fn wide_product(&mut self, node: Node, sign: Sign, a: Node, b: Node) -> Value {

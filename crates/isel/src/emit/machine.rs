@@ -35,6 +35,7 @@ impl Emitter<'_> {
             ..Inst::new(machine.op, [])
         });
 
+        self.note_for_half_loads(machine);
         let is_opaque = matches!(machine.op, Op::Pseudo(Pseudo::Call | Pseudo::InlineAsm(_)));
         if is_opaque || writes_m0 {
             self.m0 = None;

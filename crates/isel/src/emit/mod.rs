@@ -6,6 +6,7 @@
 mod compare;
 mod control;
 mod float;
+mod half_loads;
 mod integer;
 mod legalize;
 mod machine;
@@ -47,6 +48,7 @@ pub(crate) fn emit(g: &Graph, usage: &Usage, function: &mut Function) {
         phis: PhiInputs::new(g, usage),
         scc: None,
         m0: None,
+        short_loads: FxHashMap::default(),
     };
     for &block in &g.layout {
         emitter.block(block);
@@ -76,6 +78,8 @@ struct Emitter<'a> {
     /// The mask that SCC tells about, and whether SCC is set when the mask is.
     scc: Option<(Node, bool)>,
     m0: Option<Word>,
+    /// The loads of a short since memory or EXEC last changed, by their index in the block.
+    short_loads: FxHashMap<Word, usize>,
 }
 
 impl Emitter<'_> {
@@ -83,6 +87,7 @@ impl Emitter<'_> {
         let (g, data) = (self.g, &self.g.blocks[block]);
         (self.block, self.scc, self.m0) = (block, None, None);
         self.exec.changed();
+        self.forget_short_loads();
         self.f.blocks[block].insts.reserve(data.phis.len() + data.nodes.len() + 2);
         self.open_phis();
         for &node in data.nodes.iter().filter(|&&node| self.usage.is_needed(g, node)) {
@@ -163,6 +168,11 @@ impl Emitter<'_> {
     /// Whether `inner` can become part of the one instruction that reads it, which is in this block.
     fn can_fuse(&self, inner: Node) -> bool {
         self.usage.reads(inner) == 1 && self.g[inner].block == self.block
+    }
+
+    /// Whether `node` is in the same loop as this block, so that doing its work here repeats it no more often.
+    fn is_as_frequent(&self, node: Node) -> bool {
+        self.g.blocks[self.g[node].block].preheader == self.g.blocks[self.block].preheader
     }
 
     /// The two arguments of `inner`, if it is of this kind and can be fused.

@@ -62,7 +62,7 @@ impl Graph {
         let result = match self.dwords(a) {
             1 if a_bits.max(b_bits) <= FLOAT_QUOTIENT_BITS => self.divide_in_float(a, b),
             1 => self.divide_words(a, b),
-            _ => self.divide_pairs(a, b),
+            _ => self.divide_pairs_or_words(a, b),
         };
         self.assume_zeros(result.quotient, !low_bits(a_bits));
         self.assume_zeros(result.remainder, !low_bits(a_bits.min(b_bits)));
@@ -95,6 +95,22 @@ impl Graph {
         let estimate = self.with_remainder(quotient, a, b);
         let closer = self.correct(estimate, b);
         self.correct(closer, b)
+    }
+
+    /// Most 64-bit divisions are of small numbers, for which doubles are needlessly slow.
+    fn divide_pairs_or_words(&mut self, a: Node, b: Node) -> Quotient {
+        let as_array = |result: Quotient| [result.quotient, result.remainder];
+        let [quotient, remainder] = self.once_for([a, b], |g| {
+            let ((a_low, a_high), (b_low, b_high)) = (g.halves(a), g.halves(b));
+            let high = g.or(a_high, b_high);
+            let is_large = g.compare_const(IntCond::Ne, high, 0);
+            g.branch_on_any(
+                is_large,
+                |g| as_array(g.divide_pairs(a, b)),
+                |g| as_array(g.divide_words(a_low, b_low)).map(|word| g.widen(Unsigned, word, 2)),
+            )
+        });
+        Quotient { quotient, remainder }
     }
 
     /// A reciprocal good to 40 bits gives all but 25 bits of the quotient, and used again, all but a last 1.

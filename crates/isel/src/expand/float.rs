@@ -107,7 +107,9 @@ impl<'g> FloatOps<'g> {
 
     /// `a * b + c`, fused where that is as fast.
     pub fn multiply_add(&mut self, a: Node, b: Node, c: Node) -> Node {
-        if self.float != Float::F32 || self.g.target.has(Features::FAST_FMA_F32) {
+        // Where denormals are flushed anyway, emission makes a `v_mad` of the two, which has a short form.
+        let prefers_mad = self.flushes() && !self.g.target.supports(VFmacF32);
+        if self.float != Float::F32 || self.g.target.has(Features::FAST_FMA_F32) && !prefers_mad {
             return self.fma(a, b, c);
         }
         let product = self.mul(a, b);

@@ -225,6 +225,7 @@ impl Graph {
         }
         match self.ty(set) {
             Ty::Mask => self.select_masks(mask, set, clear),
+            Ty::W32 if let Some(field) = self.as_extended_bit(mask, set, clear) => field,
             Ty::W32 => self
                 .as_min_max(mask, set, clear)
                 .unwrap_or_else(|| self.pure(Kind::Select, Ty::W32, &[mask, set, clear])),
@@ -233,6 +234,17 @@ impl Graph {
             }
             _ => self.zip_words(set, clear, |graph, set, clear| graph.select(mask, set, clear)),
         }
+    }
+
+    /// A bit that was tested and is made a number again is cut out directly.
+    fn as_extended_bit(&mut self, mask: Node, set: Node, clear: Node) -> Option<Node> {
+        let (tested, zero) = self.as_binary_const(mask, Kind::IntCompare(IntCond::Ne))?;
+        let (word, bit) = self.as_binary_const(tested, IntOp::And)?;
+        let sign = [(1, Sign::Unsigned), (0xffff_ffff, Sign::Signed)].into_iter().find(|&(it, _)| self.as_const(set) == Some(it))?.1;
+        (zero == 0 && bit.is_power_of_two() && self.ty(word) == Ty::W32 && self.as_const(clear) == Some(0)).then(|| {
+            let lowered = self.lshr(word, bit.ilog2());
+            self.extend(sign, lowered, 1)
+        })
     }
 
     fn select_masks(&mut self, mask: Node, set: Node, clear: Node) -> Node {

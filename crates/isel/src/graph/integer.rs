@@ -262,7 +262,10 @@ impl Graph {
         }
         match ty {
             Ty::Mask => self.simplify_mask_logic(op, a, b),
-            Ty::W32 => None,
+            Ty::W32 => {
+                let ((word, one), (same, other)) = (self.as_binary_const(a, IntOp::And)?, self.as_binary_const(b, IntOp::And)?);
+                (word == same).then(|| self.and_const(word, fold(op, 32, one, other)))
+            }
             _ if self.is_scalar_pair(a) && self.is_scalar_pair(b) => None,
             _ => Some(self.zip_words(a, b, |graph, a, b| graph.int(op, a, b))),
         }
@@ -359,6 +362,12 @@ impl Graph {
             && right == amount.into()
         {
             return Some(self.and_const(inner, !low_bits(amount)));
+        }
+        if let (IntOp::Shl, Some((lowered, mask))) = (op, self.as_binary_const(a, IntOp::And))
+            && let Some((inner, right)) = self.as_binary_const(lowered, IntOp::LShr)
+            && right == amount.into()
+        {
+            return Some(self.and_const(inner, mask << amount));
         }
         let read = if op == IntOp::Shl { low_bits(bits - amount) } else { ty.ones() & !low_bits(amount) };
         let needed = self.without_unneeded_bits(a, read);

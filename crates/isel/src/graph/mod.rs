@@ -7,6 +7,7 @@
 mod banks;
 mod blocks;
 mod compare;
+mod diamond;
 mod fields;
 mod float;
 mod integer;
@@ -63,6 +64,8 @@ pub(crate) struct Graph {
     nodes: PrimaryMap<Node, NodeData>,
     arguments: Vec<Node>,
     numbered: FxHashMap<Key, Node>,
+    /// The results of long divisions, whose branches keep numbering from finding them again.
+    branching_results: FxHashMap<[Node; 2], (Block, [Node; 2])>,
     /// Dominators of the current block, outermost first.
     scope: Vec<Block>,
 }
@@ -92,6 +95,7 @@ impl Graph {
             nodes: PrimaryMap::with_capacity(nodes),
             arguments: Vec::with_capacity(2 * nodes),
             numbered: FxHashMap::with_capacity_and_hasher(nodes, Default::default()),
+            branching_results: FxHashMap::default(),
             scope: Vec::new(),
         }
     }

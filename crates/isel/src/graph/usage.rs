@@ -2,8 +2,9 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Effect, Graph, Kind, Node};
+use super::{Effect, Graph, IntOp, Kind, Node, Ty};
 
+const LOW: u8 = 0b01;
 const BOTH: u8 = 0b11;
 
 /// Counts only reads by nodes that are themselves needed.
@@ -15,23 +16,37 @@ pub(crate) struct Usage {
 
 impl Usage {
     pub fn new(g: &Graph) -> Self {
-        let (mut reads, mut halves) = (vec![0; g.node_count()], vec![0; g.node_count()]);
+        let mut usage = Self { reads: vec![0; g.node_count()], halves: vec![0; g.node_count()] };
         let mut pending = Vec::new();
         for &block in &g.layout {
-            pending.extend(g.blocks[block].terminator.operand().map(|node| (node, BOTH)));
-            for &node in g.blocks[block].nodes.iter().filter(|&&node| has_effect(g, node)) {
-                pending.extend(g.args(node).iter().map(|&arg| (arg, BOTH)));
+            let effects = g.blocks[block].nodes.iter().filter(|&&node| has_effect(g, node));
+            for node in effects.flat_map(|&node| g.args(node).iter().copied()).chain(g.blocks[block].terminator.operand()) {
+                usage.read(node, BOTH, true, &mut pending);
             }
         }
-        while let Some((node, read)) = pending.pop() {
-            reads[node.index()] += 1;
-            halves[node.index()] |= read;
-            if reads[node.index()] == 1 && !has_effect(g, node) {
-                let read = if let Kind::Part(offset @ 0..2) = g[node].kind { 1 << offset } else { BOTH };
-                pending.extend(g.inputs(node).map(|input| (input, read)));
+        while let Some((node, is_new)) = pending.pop() {
+            if has_effect(g, node) {
+                continue;
             }
+            let halves = match g[node].kind {
+                Kind::Part(offset @ 0..2) if g.ty(node) == Ty::W32 => 1 << offset,
+                Kind::Phi(_) | Kind::Select | Kind::Int(IntOp::Add | IntOp::Sub | IntOp::And | IntOp::Or | IntOp::Xor | IntOp::Shl)
+                    if g.ty(node) == Ty::W64 && usage.reads_only_low_half(node) => LOW,
+                _ => BOTH,
+            };
+            g.inputs(node).for_each(|input| usage.read(input, halves, is_new, &mut pending));
         }
-        Self { reads, halves }
+        usage
+    }
+
+    /// A node is visited when it is first read, and again if more of it is.
+    fn read(&mut self, node: Node, halves: u8, counts: bool, pending: &mut Vec<(Node, bool)>) {
+        let before = self.halves[node.index()];
+        self.reads[node.index()] += u32::from(counts);
+        self.halves[node.index()] |= halves;
+        if before | halves != before {
+            pending.push((node, before == 0));
+        }
     }
 
     pub fn reads(&self, node: Node) -> u32 {
@@ -40,6 +55,10 @@ impl Usage {
 
     pub fn reads_both_halves(&self, pair: Node) -> bool {
         self.halves[pair.index()] == BOTH
+    }
+
+    pub fn reads_only_low_half(&self, pair: Node) -> bool {
+        self.halves[pair.index()] == LOW
     }
 
     pub fn is_needed(&self, g: &Graph, node: Node) -> bool {

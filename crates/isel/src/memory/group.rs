@@ -51,6 +51,8 @@ pub(super) struct Group {
     aligned: (i64, Align),
     /// What has been stored since the first load, which no later member may read.
     overwritten: SmallVec<[Range<i64>; 2]>,
+    /// A store to another object lies after the first load, so a later member must be of this object.
+    relies_on_object: bool,
 }
 
 impl Group {
@@ -77,6 +79,7 @@ impl Group {
             }],
             aligned: if of_base > access.base_align { (0, of_base) } else { (offset, access.base_align) },
             overwritten: SmallVec::new(),
+            relies_on_object: false,
         }
     }
 
@@ -106,10 +109,11 @@ impl Group {
     }
 
     fn admits(&self, single: &Self, g: &Graph) -> bool {
-        let kind = |it: &Self| (it.writes(), it.is_scalar, it.access.cache, it.access.memory);
+        let kind = |it: &Self| (it.writes(), it.is_scalar, it.access.cache, it.access.memory.space);
         let stands_alone = |it: &Self| it.access.ordered || it.is_scalar && it.access.is_short_scalar(&g.target);
         self.shares_base(single)
             && kind(self) == kind(single)
+            && (self.access.memory == single.access.memory || !self.relies_on_object)
             && !stands_alone(self)
             && !stands_alone(single)
             && self.members.len() < MAX_MEMBERS
@@ -118,6 +122,9 @@ impl Group {
 
     fn absorb(&mut self, single: Self) {
         self.members.extend(single.members);
+        if self.access.memory != single.access.memory {
+            self.access.memory.object = None;
+        }
         self.base_is_inside |= single.base_is_inside;
         if single.aligned.1 > self.aligned.1 {
             self.aligned = single.aligned;
@@ -176,6 +183,7 @@ pub(super) fn find(g: &Graph, nodes: &[Node], usage: &Usage) -> Vec<Group> {
 fn survives_stores(groups: &mut [Group], index: usize, stores: usize) -> bool {
     let Ok([loads, stores]) = groups.get_disjoint_mut([index, stores]) else { return true };
     if loads.writes() || !loads.access.memory.may_overlap(stores.access.memory) {
+        loads.relies_on_object |= !loads.writes();
         return true;
     }
     loads.overwritten.push(stores.hull());

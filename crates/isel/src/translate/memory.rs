@@ -104,7 +104,11 @@ impl Translator<'_> {
         if space.pointer_bits() > 64 || space == AddrSpace::REGION && !self.target.has(Features::GDS) {
             return Err(self.unsupported(format_args!("an access through a pointer of address space {}", space.0)));
         }
-        let plain = Pointer::new(space, self.node(address), access.align);
+        let mut plain = Pointer::new(space, self.node(address), access.align);
+        // A scalar load can only get at a byte or a short by way of the dword around it.
+        if access.align < Align::DWORD && space.is_constant() && let Some(offset) = self.offset_in_dword(address) {
+            plain = Pointer::new(space, self.g.add_const(plain.base, -i64::from(offset)), Align::DWORD).at(offset);
+        }
         Ok(Pointer {
             invariant: (plain.invariant || flags.contains(Flags::INVARIANT)) && !writes,
             unwritten: flags.contains(Flags::NOCLOBBER) && access.is_plain(),
@@ -158,7 +162,9 @@ impl Translator<'_> {
             for (index, &part) in parts.iter().enumerate() {
                 let size = self.g.ty(part).bits() / 8;
                 let offset = index as u32 * size;
-                self.access(pointer.at(offset), Operation::Store, size.min(bytes - offset), &[part]);
+                if !self.g.is_undef(part) {
+                    self.access(pointer.at(offset), Operation::Store, size.min(bytes - offset), &[part]);
+                }
             }
         }
     }

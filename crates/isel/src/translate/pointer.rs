@@ -3,7 +3,7 @@
 use std::num::NonZeroU16;
 
 use cranelift_entity::EntityRef;
-use gcnc_ir::{AddrSpace, CastOp, Constant, Flags as IrFlags, Op, ParamFlags, Result, Type, Value};
+use gcnc_ir::{AddrSpace, CastOp, Constant, Flags as IrFlags, Intrinsic, Op, ParamFlags, Result, Type, Value};
 use gcnc_target::Features;
 
 use super::Translator;
@@ -89,6 +89,18 @@ impl Translator<'_> {
         let parse = |text: &str| text.strip_prefix("0x").map_or(text.parse(), |hex| u32::from_str_radix(hex, 16)).ok();
         let high = self.g.word(attribute.and_then(parse).unwrap_or(0));
         self.g.pair(pointer, high)
+    }
+
+    /// Where in its dword `pointer` points, if it is at a constant offset from something aligned.
+    pub(super) fn offset_in_dword(&self, pointer: Value) -> Option<u32> {
+        use Intrinsic::{DispatchPtr, ImplicitArgPtr, KernargSegmentPtr, QueuePtr};
+        let body = self.body;
+        let (root, offset) = match body.op(pointer) {
+            Op::PtrAdd => (body.operand(pointer, 0), body.as_int(body.operand(pointer, 1))?),
+            _ => (pointer, 0),
+        };
+        matches!(body.op(root), Op::Intrinsic(DispatchPtr | ImplicitArgPtr | KernargSegmentPtr | QueuePtr))
+            .then_some(offset as u32 % 4)
     }
 
     /// Names the memory behind `pointer`, such that accesses to two different objects never overlap.

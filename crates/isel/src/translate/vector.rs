@@ -80,20 +80,26 @@ impl Translator<'_> {
     }
 
     /// The candidate at `index`, or any if there is none.
-    fn pick(&mut self, mut candidates: Nodes, index: Node) -> Node {
+    fn pick(&mut self, candidates: Nodes, index: Node) -> Node {
         if candidates.len() <= LONGEST_COMPARE_CHAIN {
             return candidates.iter().zip(0..).skip(1).fold(candidates[0], |picked, (&candidate, position)| {
                 let is_chosen = self.g.compare_const(IntCond::Eq, index, position);
                 self.g.select(is_chosen, candidate, picked)
             });
         }
-        for bit in 0..candidates.len().next_power_of_two().ilog2() {
-            let tested = self.g.and_const(index, 1 << bit);
-            let is_odd = self.g.compare_const(IntCond::Ne, tested, 0);
-            candidates =
-                candidates.chunks(2).map(|pair| self.g.select(is_odd, pair[pair.len() - 1], pair[0])).collect();
+        self.pick_by_bits(&candidates, index)
+    }
+
+    /// Halves the candidates by each bit of the index. Depth first, few results are live at once.
+    fn pick_by_bits(&mut self, candidates: &[Node], index: Node) -> Node {
+        if let &[only] = candidates {
+            return only;
         }
-        candidates[0]
+        let half = candidates.len().next_power_of_two() / 2;
+        let (lower, upper) = (self.pick_by_bits(&candidates[..half], index), self.pick_by_bits(&candidates[half..], index));
+        let tested = self.g.and_const(index, half as u64);
+        let is_upper = self.g.compare_const(IntCond::Ne, tested, 0);
+        self.g.select(is_upper, upper, lower)
     }
 
     pub(super) fn shuffle(&mut self, inst: Value) {
