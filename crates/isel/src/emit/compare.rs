@@ -43,7 +43,10 @@ impl Emitter<'_> {
             _ => return None,
         };
         let (x, y) = self.g.as_binary(sum, IntOp::Add).filter(|&(x, y)| term == x || term == y)?;
-        let is_unread = |emitter: &Self| emitter.f.blocks[self.block].insts.last().and_then(|it| it.defs().next()).map(|it| it.read()) == emitter.value(sum).as_reg();
+        let is_unread = |emitter: &Self| {
+            emitter.f.blocks[self.block].insts.last().and_then(|it| it.defs().next()).map(|it| it.read())
+                == emitter.value(sum).as_reg()
+        };
         if self.g.ty(sum) != Ty::W32 || self.g[sum].block != self.block || !is_unread(self) {
             return None;
         }

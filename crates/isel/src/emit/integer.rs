@@ -84,7 +84,9 @@ impl Emitter<'_> {
         let opcode = match (op, inner_op) {
             (Or, And) | (Xor, And) if let Some(blend) = self.as_blend(op, inner, other) => return Some(blend),
             (Or, Shl) if let Some(rotation) = self.as_funnel(inner, other) => return Some(rotation),
-            (MaxS, MinS) | (MaxU, MinU) if let Some(median) = self.as_median(op, inner_op, inner, other) => return Some(median),
+            (MaxS, MinS) | (MaxU, MinU) if let Some(median) = self.as_median(op, inner_op, inner, other) => {
+                return Some(median);
+            }
             (Add, Add) => VAdd3U32,
             (Add, Shl) => VLshlAddU32,
             (Add, Xor) => VXadU32,
@@ -140,7 +142,8 @@ impl Emitter<'_> {
     /// `max(min(a, b), min(max(a, b), c))`.
     fn as_median(&self, max: IntOp, min: IntOp, lesser: Node, other: Node) -> Option<Fusion> {
         let ((a, b), (x, y)) = (self.g.as_binary(lesser, min)?, self.g.as_binary(other, min)?);
-        let (_, c) = [(x, y), (y, x)].into_iter().find(|&(greater, _)| self.g.as_binary(greater, max) == Some((a, b)))?;
+        let (_, c) =
+            [(x, y), (y, x)].into_iter().find(|&(greater, _)| self.g.as_binary(greater, max) == Some((a, b)))?;
         Some((if max == IntOp::MaxS { VMed3I32 } else { VMed3U32 }, [a, b, c]))
     }
 
@@ -270,7 +273,8 @@ impl Emitter<'_> {
     fn multiply_add_pair(&mut self, a: Node, b: Node) -> Option<Value> {
         let applies = self.g.ty(a) == Ty::W64 && self.target.supports(VMadU64U32);
         let mut orders = [(a, b), (b, a)].into_iter().filter(|&(product, _)| applies && !self.g.is_scalar(product));
-        let ((sign, [x, y]), addend) = orders.find_map(|(product, addend)| self.as_factors(product).zip(Some(addend)))?;
+        let ((sign, [x, y]), addend) =
+            orders.find_map(|(product, addend)| self.as_factors(product).zip(Some(addend)))?;
         Some(self.op(sign.pick(VMadU64U32, VMadI64I32), [x, y, self.value(addend)]))
     }
 
@@ -278,9 +282,10 @@ impl Emitter<'_> {
     fn as_factors(&self, pair: Node) -> Option<(Sign, [Value; 2])> {
         let (Kind::Int(op), &[a, b]) = (self.g[pair].kind, self.g.args(pair)) else { return None };
         match op {
-            IntOp::MulWideU | IntOp::MulWideS if self.can_fuse(pair) => {
-                Some((if op == IntOp::MulWideU { Sign::Unsigned } else { Sign::Signed }, [self.value(a), self.value(b)]))
-            }
+            IntOp::MulWideU | IntOp::MulWideS if self.can_fuse(pair) => Some((
+                if op == IntOp::MulWideU { Sign::Unsigned } else { Sign::Signed },
+                [self.value(a), self.value(b)],
+            )),
             // A shift that many additions share costs fewer cycles than a multiplication for each.
             IntOp::Shl if self.usage.reads(pair) <= 2 && self.is_as_frequent(pair) => {
                 let sign = [Sign::Unsigned, Sign::Signed].into_iter().find(|&sign| self.g.fits(sign, a, 32))?;

@@ -240,7 +240,10 @@ impl Graph {
     fn as_extended_bit(&mut self, mask: Node, set: Node, clear: Node) -> Option<Node> {
         let (tested, zero) = self.as_binary_const(mask, Kind::IntCompare(IntCond::Ne))?;
         let (word, bit) = self.as_binary_const(tested, IntOp::And)?;
-        let sign = [(1, Sign::Unsigned), (0xffff_ffff, Sign::Signed)].into_iter().find(|&(it, _)| self.as_const(set) == Some(it))?.1;
+        let sign = [(1, Sign::Unsigned), (0xffff_ffff, Sign::Signed)]
+            .into_iter()
+            .find(|&(it, _)| self.as_const(set) == Some(it))?
+            .1;
         (zero == 0 && bit.is_power_of_two() && self.ty(word) == Ty::W32 && self.as_const(clear) == Some(0)).then(|| {
             let lowered = self.lshr(word, bit.ilog2());
             self.extend(sign, lowered, 1)

@@ -34,7 +34,8 @@ impl Graph {
         self.start_block(join, Some(before), preheader);
         std::array::from_fn(|index| {
             let inputs = [first, second].map(|(block, results)| (block, results[index]));
-            let (id, divergent) = (self.phis.push(inputs.into()), inputs.iter().any(|&(_, input)| self.is_divergent(input)));
+            let (id, divergent) =
+                (self.phis.push(inputs.into()), inputs.iter().any(|&(_, input)| self.is_divergent(input)));
             self.place_phi(id, self.ty(inputs[0].1), divergent, true)
         })
     }

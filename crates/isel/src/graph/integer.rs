@@ -263,7 +263,8 @@ impl Graph {
         match ty {
             Ty::Mask => self.simplify_mask_logic(op, a, b),
             Ty::W32 => {
-                let ((word, one), (same, other)) = (self.as_binary_const(a, IntOp::And)?, self.as_binary_const(b, IntOp::And)?);
+                let ((word, one), (same, other)) =
+                    (self.as_binary_const(a, IntOp::And)?, self.as_binary_const(b, IntOp::And)?);
                 (word == same).then(|| self.and_const(word, fold(op, 32, one, other)))
             }
             _ if self.is_scalar_pair(a) && self.is_scalar_pair(b) => None,

@@ -20,7 +20,9 @@ impl Usage {
         let mut pending = Vec::new();
         for &block in &g.layout {
             let effects = g.blocks[block].nodes.iter().filter(|&&node| has_effect(g, node));
-            for node in effects.flat_map(|&node| g.args(node).iter().copied()).chain(g.blocks[block].terminator.operand()) {
+            for node in
+                effects.flat_map(|&node| g.args(node).iter().copied()).chain(g.blocks[block].terminator.operand())
+            {
                 usage.read(node, BOTH, true, &mut pending);
             }
         }
@@ -30,8 +32,13 @@ impl Usage {
             }
             let halves = match g[node].kind {
                 Kind::Part(offset @ 0..2) if g.ty(node) == Ty::W32 => 1 << offset,
-                Kind::Phi(_) | Kind::Select | Kind::Int(IntOp::Add | IntOp::Sub | IntOp::And | IntOp::Or | IntOp::Xor | IntOp::Shl)
-                    if g.ty(node) == Ty::W64 && usage.reads_only_low_half(node) => LOW,
+                Kind::Phi(_)
+                | Kind::Select
+                | Kind::Int(IntOp::Add | IntOp::Sub | IntOp::And | IntOp::Or | IntOp::Xor | IntOp::Shl)
+                    if g.ty(node) == Ty::W64 && usage.reads_only_low_half(node) =>
+                {
+                    LOW
+                }
                 _ => BOTH,
             };
             g.inputs(node).for_each(|input| usage.read(input, halves, is_new, &mut pending));

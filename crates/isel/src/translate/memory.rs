@@ -106,7 +106,10 @@ impl Translator<'_> {
         }
         let mut plain = Pointer::new(space, self.node(address), access.align);
         // A scalar load can only get at a byte or a short by way of the dword around it.
-        if access.align < Align::DWORD && space.is_constant() && let Some(offset) = self.offset_in_dword(address) {
+        if access.align < Align::DWORD
+            && space.is_constant()
+            && let Some(offset) = self.offset_in_dword(address)
+        {
             plain = Pointer::new(space, self.g.add_const(plain.base, -i64::from(offset)), Align::DWORD).at(offset);
         }
         Ok(Pointer {

@@ -96,7 +96,8 @@ impl Translator<'_> {
             return only;
         }
         let half = candidates.len().next_power_of_two() / 2;
-        let (lower, upper) = (self.pick_by_bits(&candidates[..half], index), self.pick_by_bits(&candidates[half..], index));
+        let (lower, upper) =
+            (self.pick_by_bits(&candidates[..half], index), self.pick_by_bits(&candidates[half..], index));
         let tested = self.g.and_const(index, half as u64);
         let is_upper = self.g.compare_const(IntCond::Ne, tested, 0);
         self.g.select(is_upper, upper, lower)
