@@ -90,8 +90,6 @@ bitflags! {
         const NO_READ = 1 << 7;
         /// `readonly` or `readnone`.
         const NO_WRITE = 1 << 8;
-        const NO_UNDEF = 1 << 9;
-        const NON_NULL = 1 << 10;
     }
 }
 

@@ -21,6 +21,9 @@ impl Reader<'_> {
     #[inline]
     pub fn param_attrs(&mut self, list: Mark, written: WrittenType) -> Result<ParamAttrs> {
         let mut attrs = ParamAttrs::default();
+        if self.attrs.since(list).is_empty() {
+            return Ok(attrs);
+        }
         for &(attr, span) in self.attrs.since(list) {
             self.add_param_attr(&mut attrs, attr, span, written)?;
         }

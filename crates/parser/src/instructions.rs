@@ -45,13 +45,13 @@ impl Reader<'_> {
     }
 
     /// Places the instructions of one statement, applies what trails it, and names its result.
-    pub fn statement(&mut self, name: Option<Span>, mut result: Option<Value>, attrs: Mark, span: Span) -> Result<()> {
+    pub fn statement(&mut self, name: Option<Span>, mut result: Option<Value>, span: Span) -> Result<()> {
         let block = match self.block {
             Some(block) => block,
             None => self.start_block(None, span)?,
         };
         if let Some(&last) = self.emitted.last() {
-            self.apply_trailers(last, attrs)?;
+            self.apply_trailers(last)?;
             match self.body.op(last) {
                 // Some producers leave allocas in the flat address space, where only a cast can reach them.
                 Op::Alloca(..) if self.body.ty(last) == Type::Ptr(AddrSpace::FLAT) => {
@@ -62,7 +62,7 @@ impl Reader<'_> {
                 _ => {}
             }
         }
-        self.attrs.pop_from(attrs);
+        self.attrs.clear();
         self.attachments.clear();
         self.is_call = false;
         let is_new = result.is_some() && result == self.emitted.last().copied();
@@ -78,10 +78,10 @@ impl Reader<'_> {
     }
 
     /// Applies the alignment, orderings, attributes and metadata that follow an instruction's operands.
-    fn apply_trailers(&mut self, inst: Value, attrs: Mark) -> Result<()> {
+    fn apply_trailers(&mut self, inst: Value) -> Result<()> {
         let mut orderings = 0;
-        for index in 0..self.attrs.since(attrs).len() {
-            let (attr, span) = self.attrs.since(attrs)[index];
+        for index in 0..self.attrs.all().len() {
+            let (attr, span) = self.attrs.all()[index];
             let mut op = self.body.op(inst);
             orderings += u32::from(matches!(attr, Attr::Ordering(_)));
             match (attr, &mut op) {

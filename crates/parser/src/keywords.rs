@@ -15,7 +15,7 @@ pub enum Keyword {
     Compound(Compound),
     /// An attribute without effect on code, which may have arguments.
     Ignored,
-    /// A word without effect, which may have arguments, in a place where the grammar has no attributes.
+    /// As `Ignored`, but the grammar never sees it: it is very common, or stands where no attribute can.
     Skipped,
     /// LLVM has it and GPU code cannot: what it is.
     Unsupported(&'static str),
@@ -234,14 +234,12 @@ keywords! {
     b"zeroext" => param(ParamFlags::ZERO_EXT),
     b"signext" => param(ParamFlags::SIGN_EXT),
     b"noalias" => param(ParamFlags::NO_ALIAS),
-    b"noundef" => param(ParamFlags::NO_UNDEF),
-    b"nonnull" => param(ParamFlags::NON_NULL),
     b"byval" => Plain(Token::TypedAttr(ParamFlags::BY_VAL)),
     b"byref" => Plain(Token::TypedAttr(ParamFlags::BY_REF)),
     b"sret" => Plain(Token::TypedAttr(ParamFlags::STRUCT_RET)),
     b"captures" | b"nocapture" | b"nounwind" | b"unnamed_addr" | b"local_unnamed_addr" | b"nofpclass" => Ignored,
 
-    b"cleanup" | b"distinct" | b"inrange" | b"dso_local_equivalent" | b"no_cfi" => Skipped,
+    b"noundef" | b"nonnull" | b"cleanup" | b"distinct" | b"inrange" | b"dso_local_equivalent" | b"no_cfi" => Skipped,
 
     b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad"
         | b"cleanupret" => Unsupported("Windows exception handling"),

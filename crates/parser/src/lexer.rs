@@ -3,7 +3,7 @@
 //! Phrases such as `align 4`, `ptr addrspace(1)` and `%x =` become one token, and the comma before an attribute is
 //! dropped. That keeps the grammar small and free of conflicts, although LLVM text does not end statements with lines.
 
-use gcnc_ir::{AddrSpace, Align, CallingConv, Error, FunctionFlags, Scope, Span, SyncScope, Type};
+use gcnc_ir::{AddrSpace, Align, CallingConv, Error, FloatType, FunctionFlags, Scalar, Scope, Span, SyncScope, Type};
 use logos::Logos;
 
 use crate::keywords::{self, Compound, Keyword};
@@ -48,6 +48,9 @@ enum Lexeme {
     Bytes,
     #[regex("i[0-9]+")]
     IntType,
+    /// The usual vector types, in their usual spelling. The grammar reads all others.
+    #[regex("<[1-9][0-9]? x (i1|i8|i16|i32|i64|half|float|double)>")]
+    VectorType,
     #[regex("[a-hj-zA-Z_][a-zA-Z_0-9]*|i[a-zA-Z_][a-zA-Z_0-9]*")]
     Word,
     #[token("/*")]
@@ -80,8 +83,8 @@ pub struct Lexer<'a> {
     /// The file, up to the end of the part being read.
     source: &'a [u8],
     lexemes: logos::Lexer<'a, Lexeme>,
-    /// The token that was read to see whether a comma stays.
-    pending: Option<Spanned>,
+    /// Such a lexer does not look ahead itself, so nothing recurses.
+    is_looking_ahead: bool,
     /// How many brackets are open.
     pub depth: u32,
 }
@@ -91,7 +94,7 @@ impl Iterator for Lexer<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        self.pending.take().map(Ok).or_else(|| self.token().transpose())
+        self.token()
     }
 }
 
@@ -100,12 +103,7 @@ impl<'a> Lexer<'a> {
         let source = &source[..part.end as usize];
         let mut lexemes = Lexeme::lexer(source);
         lexemes.bump(part.start as usize);
-        Self { source, lexemes, pending: None, depth: 0 }
-    }
-
-    /// A lexer for a function's body, which first says that it is one.
-    pub fn for_body(source: &'a [u8], body: Span) -> Self {
-        Self { pending: Some((body.start, Token::StartOfBody, body.start)), ..Self::new(source, body) }
+        Self { source, lexemes, is_looking_ahead: false, depth: 0 }
     }
 
     fn end(&self) -> usize {
@@ -121,26 +119,38 @@ impl<'a> Lexer<'a> {
         Span::new(self.lexemes.span().start, self.end())
     }
 
-    fn token(&mut self) -> Result<Option<Spanned>> {
-        let mut comma = None;
+    #[inline(always)]
+    fn token(&mut self) -> Option<Result<Spanned>> {
         while let Some(lexeme) = self.lexemes.next() {
-            let Ok(lexeme) = lexeme else { return self.stray_text() };
-            let Some(token) = self.convert(lexeme)? else { continue };
-            let Span { start, end } = self.span();
-            match (comma, token) {
-                (None, Token::Comma) => comma = Some((start, token, end)),
-                (None, _) | (_, Token::Attr(_) | Token::MetadataName(_)) => return Ok(Some((start, token, end))),
-                _ => {
-                    self.pending = Some((start, token, end));
-                    break;
-                }
+            let Ok(lexeme) = lexeme else { return Some(self.stray_text()) };
+            match self.convert(lexeme) {
+                Ok(Some(token)) => return Some(Ok((self.span().start, token, self.span().end))),
+                Ok(None) => {}
+                Err(error) => return Some(Err(error)),
             }
         }
-        Ok(comma)
+        None
+    }
+
+    /// Whether an attribute or a metadata attachment follows the comma just read.
+    #[inline]
+    fn precedes_attribute(&self) -> bool {
+        let start = skip_blanks(self.source, self.end());
+        let rest = &self.source[start..];
+        let is_operand = matches!(rest, [b'%' | b'<' | b'[' | b'{' | b'-' | b'0'..=b'9', ..] | [b'i', b'0'..=b'9', ..])
+            || [&b"float"[..], b"double", b"half", b"ptr", b"label"].iter().any(|ty| rest.starts_with(ty));
+        !is_operand && self.is_attribute_at(start)
+    }
+
+    fn is_attribute_at(&self, start: usize) -> bool {
+        let mut ahead = Lexer::new(self.source, Span::new(start, self.source.len()));
+        ahead.is_looking_ahead = true;
+        // Without the comma, an error in what follows is the first one met.
+        matches!(ahead.next(), Some(Ok((_, Token::Attr(_) | Token::MetadataName(_), _)) | Err(_)))
     }
 
     /// The token that a lexeme starts, if the grammar is to see it.
-    #[inline]
+    #[inline(always)]
     fn convert(&mut self, lexeme: Lexeme) -> Result<Option<Token>> {
         let span = self.span();
         let name = Span { start: span.start + 1, ..span };
@@ -171,6 +181,7 @@ impl<'a> Lexer<'a> {
                     );
                 }
             },
+            Lexeme::VectorType => Token::Type(vector_type(self.lexemes.slice())),
             Lexeme::BlockComment => {
                 let Some(length) = memchr::memmem::find(self.lexemes.remainder(), b"*/") else {
                     return fail(span, "this comment is never closed");
@@ -178,6 +189,7 @@ impl<'a> Lexer<'a> {
                 self.lexemes.bump(length + 2);
                 return Ok(None);
             }
+            Lexeme::Comma if !self.is_looking_ahead && self.precedes_attribute() => return Ok(None),
             Lexeme::Comma => Token::Comma,
             Lexeme::Plain(token) => token,
             Lexeme::Open(token) => {
@@ -361,6 +373,9 @@ impl<'a> Lexer<'a> {
             Some(c) => {
                 fail(Span::new(start, start + c.len_utf8()), format!("unexpected character `{}`", c.escape_debug()))
             }
+            None if rest[0] == 0x1b => {
+                fail(Span::new(start, start + 1), "unexpected escape byte: the text holds a terminal's colour codes")
+            }
             None => fail(Span::new(start, start + 1), format!("unexpected byte {:#04x}", rest[0])),
         }
     }
@@ -374,6 +389,21 @@ fn unknown_word(word: &[u8], span: Span) -> Box<Error> {
         Some(known) => error.with_help(format!("did you mean `{known}`?")),
         None => error,
     })
+}
+
+fn vector_type(text: &[u8]) -> Type {
+    let element = match text {
+        [.., b'1', b'>'] => Scalar::Int(1),
+        [.., b'8', b'>'] => Scalar::Int(8),
+        [.., b'6', b'>'] => Scalar::Int(16),
+        [.., b'2', b'>'] => Scalar::Int(32),
+        [.., b'4', b'>'] => Scalar::Int(64),
+        [.., b'f', b'>'] => Scalar::Float(FloatType::Half),
+        [.., b't', b'>'] => Scalar::Float(FloatType::Single),
+        _ => Scalar::Float(FloatType::Double),
+    };
+    let digits = text[1..].iter().take_while(|byte| byte.is_ascii_digit());
+    Type::Vector(element, digits.fold(0, |length, digit| 10 * length + u16::from(digit - b'0')))
 }
 
 /// Reduces the arguments of `memory(...)` to whether any location is read, and any written.

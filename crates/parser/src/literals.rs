@@ -30,6 +30,11 @@ pub fn integer(text: &[u8], bits: u32) -> Option<SmallVec<[u64; 2]>> {
 
 /// The bits of a literal in `format`, to which an inexact one is rounded.
 pub fn float(text: &[u8], format: FloatType) -> Option<u64> {
+    if let [b'0', b'x', digits @ ..] = text
+        && let Some(bits) = hexadecimal(digits)
+    {
+        return Some(narrow(f64::from_bits(bits), format));
+    }
     let text = std::str::from_utf8(text).ok()?;
     let raw = |digits| u64::from_str_radix(digits, 16).ok().filter(|&bits| bits <= u64::MAX >> (64 - format.bits()));
     if let Some(digits) = text.strip_prefix("f0x") {
@@ -38,7 +43,7 @@ pub fn float(text: &[u8], format: FloatType) -> Option<u64> {
     if let Some(digits) = text.strip_prefix("0x") {
         return match (digits.split_at_checked(1)?, format) {
             (("H", digits), FloatType::Half) | (("R", digits), FloatType::BFloat) => raw(digits),
-            _ => Some(narrow(f64::from_bits(u64::from_str_radix(digits, 16).ok()?), format)),
+            _ => None,
         };
     }
     let magnitude = text.trim_start_matches(['-', '+']);
@@ -49,6 +54,11 @@ pub fn float(text: &[u8], format: FloatType) -> Option<u64> {
         FloatType::Single => Some(text.parse::<f32>().ok()?.to_bits().into()),
         _ => Some(narrow(text.parse().ok()?, format)),
     }
+}
+
+fn hexadecimal(digits: &[u8]) -> Option<u64> {
+    let append = |bits: u64, &digit: &u8| Some(bits.checked_mul(16)? | u64::from(char::from(digit).to_digit(16)?));
+    digits.iter().try_fold(0, append)
 }
 
 fn infinity(format: FloatType) -> u64 {

@@ -9,11 +9,11 @@ use rustc_hash::FxHashMap;
 use crate::entities::{Entity, WrittenParam};
 use crate::grammar::StartParser;
 use crate::intrinsics::Builtin;
-use crate::lexer::Lexer;
+use crate::lexer::{Lexer, Spanned};
 use crate::locals::Locals;
 use crate::metadata::Metadata;
 use crate::text::{excerpt, unquote};
-use crate::token::Attr;
+use crate::token::{Attr, Token};
 use crate::types::WrittenType;
 use crate::{Names, Result, syntax_error};
 
@@ -65,6 +65,14 @@ impl<T> Stack<T> {
 
     pub fn push(&mut self, item: T) {
         self.0.push(item);
+    }
+
+    pub fn all(&self) -> &[T] {
+        &self.0
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
     pub fn since(&self, mark: Mark) -> &[T] {
@@ -127,7 +135,7 @@ impl<'a> Reader<'a> {
     /// Reads the top-level entity in `span`.
     pub fn read_entity(scope: &'a Scope<'a>, module: &'a Module, span: Span) -> Result<Entity> {
         let mut reader = Self::new(scope, module, Body::new(GlobalId::new(0), []));
-        Ok(reader.run(Lexer::new(scope.source, span))?.map_or(Entity::Ignored, |entity| *entity))
+        Ok(reader.run(None, span)?.map_or(Entity::Ignored, |entity| *entity))
     }
 
     pub fn read_body(scope: &'a Scope<'a>, module: &'a Module, id: GlobalId, names: Names) -> Result<Body> {
@@ -145,12 +153,13 @@ impl<'a> Reader<'a> {
             reader.body.set_range(argument, param.attrs.range);
             reader.define(name, argument, true)?;
         }
-        reader.run(Lexer::for_body(scope.source, definition.body))?;
+        reader.run(Some((definition.body.start, Token::StartOfBody, definition.body.start)), definition.body)?;
         reader.finish_body(Span { start: definition.body.end, end: definition.body.end + 1 })?;
         Ok(reader.body)
     }
 
-    fn run(&mut self, tokens: Lexer<'a>) -> Result<Option<Box<Entity>>> {
+    fn run(&mut self, first: Option<Spanned>, text: Span) -> Result<Option<Box<Entity>>> {
+        let tokens = first.map(Ok).into_iter().chain(Lexer::new(self.scope.source, text));
         StartParser::new().parse(self, tokens).map_err(|error| syntax_error::describe(self.scope.source, error))
     }
 

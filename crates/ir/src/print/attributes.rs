@@ -53,13 +53,11 @@ const FUNCTION: [(FunctionFlags, &str); 10] = [
     (FunctionFlags::NO_DUPLICATE, "noduplicate"),
 ];
 
-const PARAM: [(ParamFlags, &str); 6] = [
+const PARAM: [(ParamFlags, &str); 4] = [
     (ParamFlags::IN_REG, "inreg"),
     (ParamFlags::ZERO_EXT, "zeroext"),
     (ParamFlags::SIGN_EXT, "signext"),
     (ParamFlags::NO_ALIAS, "noalias"),
-    (ParamFlags::NO_UNDEF, "noundef"),
-    (ParamFlags::NON_NULL, "nonnull"),
 ];
 
 const POINTEE: [(ParamFlags, &str); 3] =
