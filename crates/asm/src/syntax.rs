@@ -1,5 +1,8 @@
 //! The assembler's words, shared by the printer and the parser.
 
+use std::ops::RangeInclusive;
+
+use gcnc_target::Generation::{self, Gfx6, Gfx8, Gfx10, Gfx11, Gfx12};
 use gcnc_target::{BitField, CachePolicy, Dpp16, Effects, ExportTarget, Flags, Opcode, OutputScale, depctr};
 
 /// By source code, from 0.5 on. A double needs more digits for the last.
@@ -100,45 +103,59 @@ pub const DELAY_FIELDS: [(BitField, &str, &[&str]); 3] = [
     (BitField::new(7, 4), "instid1", DELAYS),
 ];
 
-/// Hardware registers, without `HW_REG_`. Each has the same number wherever it exists.
-pub const HARDWARE_REGISTERS: [(u16, &str); 16] = [
-    (1, "MODE"),
-    (2, "STATUS"),
-    (3, "TRAPSTS"),
-    (4, "HW_ID"),
-    (4, "STATE_PRIV"),
-    (5, "GPR_ALLOC"),
-    (6, "LDS_ALLOC"),
-    (7, "IB_STS"),
-    (15, "SH_MEM_BASES"),
-    (20, "FLAT_SCR_LO"),
-    (21, "FLAT_SCR_HI"),
-    (23, "HW_ID1"),
-    (24, "HW_ID2"),
-    (29, "SHADER_CYCLES"),
-    (29, "SHADER_CYCLES_LO"),
-    (30, "SHADER_CYCLES_HI"),
+/// A number, its name, and the generations on which the one stands for the other.
+pub type Named = (u16, &'static str, RangeInclusive<Generation>);
+
+/// Without `HW_REG_`, and without the `WAVE_` that gfx12 allows after it.
+pub const HARDWARE_REGISTERS: [Named; 19] = [
+    (1, "MODE", Gfx6..=Gfx12),
+    (2, "STATUS", Gfx6..=Gfx12),
+    (3, "TRAPSTS", Gfx6..=Gfx11),
+    (4, "HW_ID", Gfx6..=Gfx8),
+    (4, "STATE_PRIV", Gfx12..=Gfx12),
+    (5, "GPR_ALLOC", Gfx6..=Gfx12),
+    (6, "LDS_ALLOC", Gfx6..=Gfx12),
+    (7, "IB_STS", Gfx6..=Gfx12),
+    (15, "SH_MEM_BASES", Gfx10..=Gfx11),
+    (20, "FLAT_SCR_LO", Gfx10..=Gfx11),
+    (21, "FLAT_SCR_HI", Gfx10..=Gfx11),
+    (20, "SCRATCH_BASE_LO", Gfx12..=Gfx12),
+    (21, "SCRATCH_BASE_HI", Gfx12..=Gfx12),
+    (23, "HW_ID1", Gfx10..=Gfx12),
+    (23, "HW_ID", Gfx10..=Gfx10),
+    (24, "HW_ID2", Gfx10..=Gfx12),
+    (29, "SHADER_CYCLES", Gfx10..=Gfx11),
+    (29, "SHADER_CYCLES_LO", Gfx12..=Gfx12),
+    (30, "SHADER_CYCLES_HI", Gfx12..=Gfx12),
 ];
 
 /// The messages of `sendmsg`, and the operations of the geometry messages.
-pub const MESSAGES: [(u16, &str); 16] = [
-    (1, "MSG_INTERRUPT"),
-    (2, "MSG_GS"),
-    (3, "MSG_GS_DONE"),
-    (2, "MSG_HS_TESSFACTOR"),
-    (3, "MSG_DEALLOC_VGPRS"),
-    (9, "MSG_GS_ALLOC_REQ"),
-    (10, "MSG_GET_DOORBELL"),
-    (128, "MSG_RTN_GET_DOORBELL"),
-    (129, "MSG_RTN_GET_DDID"),
-    (130, "MSG_RTN_GET_TMA"),
-    (131, "MSG_RTN_GET_REALTIME"),
-    (133, "MSG_RTN_GET_TBA"),
-    (0, "GS_OP_NOP"),
-    (1, "GS_OP_CUT"),
-    (2, "GS_OP_EMIT"),
-    (3, "GS_OP_EMIT_CUT"),
+pub const MESSAGES: [Named; 16] = [
+    (1, "MSG_INTERRUPT", Gfx6..=Gfx12),
+    (2, "MSG_GS", Gfx6..=Gfx10),
+    (3, "MSG_GS_DONE", Gfx6..=Gfx10),
+    (2, "MSG_HS_TESSFACTOR", Gfx11..=Gfx12),
+    (3, "MSG_DEALLOC_VGPRS", Gfx11..=Gfx12),
+    (9, "MSG_GS_ALLOC_REQ", Gfx10..=Gfx12),
+    (10, "MSG_GET_DOORBELL", Gfx10..=Gfx10),
+    (128, "MSG_RTN_GET_DOORBELL", Gfx11..=Gfx12),
+    (129, "MSG_RTN_GET_DDID", Gfx11..=Gfx12),
+    (130, "MSG_RTN_GET_TMA", Gfx11..=Gfx12),
+    (131, "MSG_RTN_GET_REALTIME", Gfx11..=Gfx12),
+    (133, "MSG_RTN_GET_TBA", Gfx11..=Gfx12),
+    (0, "GS_OP_NOP", Gfx6..=Gfx10),
+    (1, "GS_OP_CUT", Gfx6..=Gfx10),
+    (2, "GS_OP_EMIT", Gfx6..=Gfx10),
+    (3, "GS_OP_EMIT_CUT", Gfx6..=Gfx10),
 ];
+
+/// The entries of one of those two tables that hold on `generation`.
+pub fn named_on(table: &[Named], generation: Generation) -> impl Iterator<Item = (u16, &'static str)> {
+    table
+        .iter()
+        .filter(move |(.., generations)| generations.contains(&generation))
+        .map(|(number, name, _)| (*number, *name))
+}
 
 /// The word for `key` in one of the tables above.
 pub fn word_for<K: PartialEq>(table: &[(K, &'static str)], key: K) -> Option<&'static str> {

@@ -4,21 +4,30 @@ use gcnc_target::{Counter, Features, Opcode, Target, Waitcnt, depctr, hwreg};
 
 use super::Fault;
 use super::lexer::Cursor;
-use crate::syntax::{DELAY_FIELDS, DEPENDENCY_COUNTERS, HARDWARE_REGISTERS, MESSAGES, key_for};
+use crate::syntax::{DELAY_FIELDS, DEPENDENCY_COUNTERS, HARDWARE_REGISTERS, MESSAGES, Named, named_on};
 
 impl Cursor<'_> {
     /// The immediate of a SOPP or SOPK instruction.
     pub fn scalar_immediate(&mut self, opcode: Opcode, target: &Target) -> Result<u16, Fault> {
-        let is_symbolic = self.clone().word().is_some_and(|word| word.starts_with(|c: char| c.is_ascii_alphabetic()));
         match opcode {
-            _ if !is_symbolic => Ok(self.immediate(16)? as u16),
+            _ if !self.is_at_name() => Ok(self.immediate(16)? as u16),
             Opcode::SWaitcnt => self.wait_counts(target),
             Opcode::SWaitcntDepctr => self.dependency_counts(target),
             Opcode::SDelayAlu => self.delay(),
-            _ if self.eat_call("hwreg") => self.hardware_register(),
-            _ if self.eat_call("sendmsg") => self.message(),
+            _ if self.eat_call("hwreg") => self.hardware_register(target),
+            _ if self.eat_call("sendmsg") => self.message(target),
             _ => Err(self.unexpected("a number")),
         }
+    }
+
+    fn is_at_name(&self) -> bool {
+        self.remainder().starts_with(|c: char| c.is_ascii_alphabetic())
+    }
+
+    fn named(&mut self, table: &[Named], target: &Target) -> Result<u16, Fault> {
+        let word = self.word().unwrap_or_default();
+        let found = named_on(table, target.generation()).find(|(_, name)| *name == word);
+        found.map(|(number, _)| number).ok_or_else(|| format!("{} has no `{word}`", target.processor.name))
     }
 
     /// Reads `name(value)` to the end of the line, and gives `read` the position of each name.
@@ -67,12 +76,13 @@ impl Cursor<'_> {
         Ok(immediate)
     }
 
-    fn hardware_register(&mut self) -> Result<u16, Fault> {
-        let named = self.attempt(|cursor| {
-            let name = cursor.word()?.strip_prefix("HW_REG_")?;
-            key_for(&HARDWARE_REGISTERS, name.strip_prefix("WAVE_").unwrap_or(name))
-        });
-        let id = named.map_or_else(|| self.at_most(hwreg::ID.max()), Ok)?;
+    fn hardware_register(&mut self, target: &Target) -> Result<u16, Fault> {
+        let id = if self.eat("HW_REG_") {
+            self.eat("WAVE_");
+            self.named(&HARDWARE_REGISTERS, target)?
+        } else {
+            self.at_most(hwreg::ID.max())?
+        };
         let (mut offset, mut size) = (0, 32);
         if self.eat(",") {
             offset = self.at_most(31)?;
@@ -82,12 +92,12 @@ impl Cursor<'_> {
         self.expect(")").map(|()| hwreg::encode(id, offset, size))
     }
 
-    fn message(&mut self) -> Result<u16, Fault> {
+    fn message(&mut self, target: &Target) -> Result<u16, Fault> {
         let mut immediate = 0;
         for (shift, most) in [(0, 255), (4, 7), (8, 3)] {
             if shift == 0 || self.eat(",") {
-                let named = self.attempt(|cursor| key_for(&MESSAGES, cursor.word()?));
-                immediate |= named.map_or_else(|| self.at_most(most), Ok)? << shift;
+                immediate |=
+                    if self.is_at_name() { self.named(&MESSAGES, target) } else { self.at_most(most) }? << shift;
             }
         }
         self.expect(")").map(|()| immediate)

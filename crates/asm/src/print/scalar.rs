@@ -3,7 +3,7 @@
 use gcnc_target::{Counter, Effects, Features, Format, MachineInst, Opcode, Traits, hwreg};
 
 use super::Printer;
-use crate::syntax::{DELAY_FIELDS, HARDWARE_REGISTERS, word_for};
+use crate::syntax::{DELAY_FIELDS, HARDWARE_REGISTERS, named_on};
 use crate::text::{Hex, put};
 
 impl Printer<'_> {
@@ -33,12 +33,11 @@ impl Printer<'_> {
 
     fn hardware_register(&mut self, immediate: u16) {
         let id = hwreg::ID.get(immediate);
-        let sets_up_scratch = self.target.has(Features::FLAT_GLOBAL) && !self.target.has(Features::ARCHITECTED_SCRATCH);
-        // Other names differ between generations, and numbers do not.
-        let is_named =
-            id == hwreg::MODE || sets_up_scratch && matches!(id, hwreg::FLAT_SCRATCH_LO | hwreg::FLAT_SCRATCH_HI);
-        match word_for(&HARDWARE_REGISTERS, id).filter(|_| is_named) {
-            Some(name) => put!(self.next(), "hwreg(HW_REG_", name),
+        // RDNA1 lacks this one, and the number serves as well.
+        let mut names =
+            named_on(&HARDWARE_REGISTERS, self.target.generation()).filter(|(_, name)| *name != "SHADER_CYCLES");
+        match names.find(|(number, _)| *number == id) {
+            Some((_, name)) => put!(self.next(), "hwreg(HW_REG_", name),
             None => put!(self.next(), "hwreg(", id),
         }
         let (offset, size) = (hwreg::OFFSET.get(immediate), hwreg::SIZE_MINUS_ONE.get(immediate) + 1);

@@ -75,6 +75,7 @@ fn what_cannot_be_encoded_is_refused() {
         ("gfx1010", "v_and_b32 v0, v1, v2 clamp", "no `clamp`"),
         ("gfx1100", "exp param0 v0, v0, v0, v0", "no such target"),
         ("gfx1100", "v_dual_cndmask_b32 v0, s0, v1 :: v_dual_mov_b32 v3, s1", "cannot issue together"),
+        ("gfx1100", "s_sendmsg sendmsg(MSG_GS_DONE)", "gfx1100 has no"),
         ("gfx1010", "s_branch nowhere", "not defined"),
         ("gfx1010", ".macro m", "needs an assembler"),
         ("gfx1010", "v_frobnicate v0", "unknown instruction"),

@@ -34,6 +34,7 @@ impl Sampler<'_> {
         let with = |flags| Modifiers { flags: plain.flags | flags, ..plain };
         match info.format {
             Format::Valu | Format::Vop3p | Format::Vinterp => all.extend(self.vector_modifiers(plain)),
+            Format::Sopk if self.opcode == Opcode::SGetregB32 => all.extend((1..64).map(Modifiers::with_simm16)),
             Format::Sopk | Format::Sopp if !info.is(Traits::NO_IMMEDIATE) => {
                 all.extend([1, 0x91, 0x1814, 0xc07f, 0xfc07].map(Modifiers::with_simm16));
             }
