@@ -137,7 +137,7 @@ impl Bench {
         )?;
         std::fs::write(self.folder.path().join("steps"), [0; 4 * 1024])?;
         let mut gcnsim = Command::new(self.gcnc.with_file_name("gcnsim"));
-        gcnsim.arg(object).args("--kernel collatz --groups 200 --group-size 1024 --stats file:steps".split(' '));
+        gcnsim.arg(object).args("--kernel collatz --groups 50 --group-size 1024 --stats file:steps".split(' '));
         let output = gcnsim.current_dir(self.folder.path()).output()?;
         let statistics = String::from_utf8([output.stdout, output.stderr].concat())?;
         let executed =
