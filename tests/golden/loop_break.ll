@@ -133,8 +133,8 @@ done:
 ; CHECK:   s_mul_i32 s5, s2, s2             |   s_mul_i32 s7, s1, s1
 ; CHECK:   v_mov_b32_e32 v1, s2             |   v_mov_b32_e32 v1, s1
 ; CHECK:   v_cmp_lt_u32_e32 vcc_lo, s5, v0  |   v_cmp_lt_u32_e32 vcc, s7, v0
-; CHECK:   s_nand_b32 s5, s4, vcc_lo        |   s_nand_b64 s[4:5], s[4:5], vcc
-; CHECK:   s_and_b32 s2, exec_lo, s5        |   s_and_b64 s[4:5], exec, s[4:5]
+; CHECK:   s_nand_b32 s2, s4, vcc_lo        |   s_nand_b64 s[4:5], s[4:5], vcc
+; CHECK:   s_and_b32 s2, exec_lo, s2        |   s_and_b64 s[4:5], exec, s[4:5]
 ; CHECK:   s_or_b32 s1, s2, s1              |   s_or_b64 s[2:3], s[4:5], s[2:3]
 ; CHECK:   s_mov_b32 s2, s3                 |   s_mov_b32 s1, s6
 ; CHECK:   s_andn2_b32 exec_lo, exec_lo, s1 |   s_andn2_b64 exec, exec, s[2:3]

@@ -23,6 +23,7 @@ mod close_loops;
 mod irreducible;
 mod order;
 mod plan;
+mod planner;
 mod routes;
 mod sources;
 mod structurize;

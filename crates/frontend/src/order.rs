@@ -4,8 +4,8 @@
 //! that one dominates directly follow it. So the lanes that take a branch can run all that is theirs alone, before
 //! any block that they share with others.
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use gcnc_graph::{Cfg, DominatorTree, Groups, Loop, LoopForest};
 use gcnc_ir::{Block, Body, Op};
 

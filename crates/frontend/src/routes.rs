@@ -4,8 +4,8 @@
 //! is bound for one stop only, so divergent values for different stops share a PHI where their inputs agree. That keeps
 //! a variable in one register whether its lane repeats a loop or leaves it.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
 use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use gcnc_graph::{DominatorTree, Groups};
 use gcnc_ir::{BinaryOp, Block, Body, Op, Type, Value};
 use rustc_hash::FxHashMap;
@@ -95,7 +95,8 @@ impl<'a> Router<'a> {
                 return set_incoming(self.body, phi, &inputs);
             }
             let is_in_vgprs = is_divergent && ty.element() != Type::I1;
-            let merged = if is_in_vgprs { self.carrier(flow, phi, &inputs) } else { self.phi(flow, ty, &inputs, is_divergent) };
+            let merged =
+                if is_in_vgprs { self.carrier(flow, phi, &inputs) } else { self.phi(flow, ty, &inputs, is_divergent) };
             self.merged[merge] = merged.into();
         }
         for arrival in arrivals {

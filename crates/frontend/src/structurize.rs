@@ -96,7 +96,8 @@ fn plan(function: &Function, body: &mut Body) -> Result<Planned> {
             analyse_and_plan(function, body, &order, &dominators).map(|(uniformity, plan)| (uniformity, order, plan))
         };
         let first = attempt(&[])?;
-        let (uniformity, order, plan) = if first.2.crowded_loops.is_empty() { first } else { attempt(&first.2.crowded_loops)? };
+        let (uniformity, order, plan) =
+            if first.2.crowded_loops.is_empty() { first } else { attempt(&first.2.crowded_loops)? };
         let mut uniform_switches = switch_blocks(body);
         uniform_switches.retain(|&block| !uniformity.is_divergent(body.terminator(block)));
         if uniform_switches.is_empty() {

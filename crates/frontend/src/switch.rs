@@ -38,7 +38,8 @@ pub(crate) fn switch_blocks(body: &Body) -> Vec<Block> {
 fn shorten(body: &mut Body, block: Block) -> bool {
     let switch = body.terminator(block);
     let (mut cases, mut default) = (cases(body, block), body.successors(block)[0]);
-    if let (true, Some(&(_, last))) = (is_dead_end(body, default) && body.phis(default).next().is_none(), cases.last()) {
+    if let (true, Some(&(_, last))) = (is_dead_end(body, default) && body.phis(default).next().is_none(), cases.last())
+    {
         default = last;
         cases.retain(|&(_, target)| target != default);
     }
@@ -65,7 +66,8 @@ fn is_dead_end(body: &Body, block: Block) -> bool {
 /// Computes whether the short switch with `cases` leads to `target`, which is the default if it is none of theirs.
 pub(crate) fn leads_to(builder: &mut Builder, selector: Value, cases: &[(Value, Block)], target: Block) -> Value {
     let is_default = cases.iter().all(|case| case.1 != target);
-    let (predicate, combine) = if is_default { (IntPredicate::Ne, BinaryOp::And) } else { (IntPredicate::Eq, BinaryOp::Or) };
+    let (predicate, combine) =
+        if is_default { (IntPredicate::Ne, BinaryOp::And) } else { (IntPredicate::Eq, BinaryOp::Or) };
     let mut condition = None;
     for &(value, _) in cases.iter().filter(|case| is_default || case.1 == target) {
         let test = builder.icmp(predicate, selector, value);

@@ -11,7 +11,8 @@ use gcnc_graph::{DominatorTree, Groups};
 use gcnc_ir::{Block, Body, CallingConv, Divergence, Error, Function, Intrinsic, Op, Result, Type, Value};
 
 use crate::order::{Order, Step, Stop};
-use crate::plan::{Plan, Planner};
+use crate::plan::Plan;
+use crate::planner::Planner;
 use crate::sources::{divergence, is_divergent_argument};
 
 /// After this many walks every PHI of a loop header counts as divergent, which makes the next walk the last.

@@ -21,6 +21,7 @@ use crate::live_ins::live_before;
 use crate::masks::{
     MaskOp, body_start, branch, copy, new_mask, rename_predecessors, result_of, set_origins, with_dead_scc,
 };
+use crate::modes::is_strict_root;
 use crate::restores::bypass_covered_restores;
 
 /// Returns the changes to the graph, with which dominator trees can be brought up to date.
@@ -29,7 +30,8 @@ pub fn lower_control_flow(function: &mut Function) -> Vec<CfgEdit<Block>> {
     if !has_edges || !function.insts().any(is_lowered_here) {
         return Vec::new();
     }
-    let mut lowering = Lowering { saves_all: find_whole_saves(function), edits: Vec::new() };
+    let has_strict_modes = function.insts().any(is_strict_root);
+    let mut lowering = Lowering { saves_all: find_whole_saves(function), has_strict_modes, edits: Vec::new() };
     let mut last_pieces = SecondaryMap::<Block, PackedOption<Block>>::new();
     for block in std::mem::take(&mut function.layout) {
         let mut piece = block;
@@ -77,6 +79,8 @@ fn find_whole_saves(function: &Function) -> SecondaryMap<VReg, bool> {
 
 struct Lowering {
     saves_all: SecondaryMap<VReg, bool>,
+    /// A compare may yet be made to run in lanes that are switched off.
+    has_strict_modes: bool,
     edits: Vec<CfgEdit<Block>>,
 }
 
@@ -103,7 +107,7 @@ impl Lowering {
                     lower_else(function, &inst, &mut out);
                     pending_branch = exit(Opcode::SCbranchExecz);
                 }
-                Op::Pseudo(Pseudo::IfBreak) => lower_if_break(function, &inst, &mut out),
+                Op::Pseudo(Pseudo::IfBreak) => lower_if_break(function, &inst, !self.has_strict_modes, &mut out),
                 Op::Pseudo(Pseudo::Loop) => {
                     out.push(MaskOp::AndNot.update_exec(function, inst.operands[0]).with_flags(InstFlags::TERMINATOR));
                     pending_branch = exit(Opcode::SCbranchExecnz);
@@ -200,14 +204,14 @@ fn lower_else(function: &mut Function, inst: &Inst, out: &mut Vec<Inst>) {
     out.push(swap.with_flags(InstFlags::TERMINATOR | InstFlags::ENTERS_ELSE));
 }
 
-fn lower_if_break(function: &mut Function, inst: &Inst, out: &mut Vec<Inst>) {
+fn lower_if_break(function: &mut Function, inst: &Inst, trusts_compares: bool, out: &mut Vec<Inst>) {
     let (left, &[condition, earlier, ..]) = (result_of(inst), inst.sources()) else {
         unreachable!("`IfBreak` has two sources")
     };
     let leaving = match condition {
         Operand::Imm(0) => return out.push(copy(left, earlier)),
         Operand::Imm(-1) => function.exec().into(),
-        _ if has_only_active_lanes(function, out, condition, MASK_SEARCH_DEPTH) => condition,
+        _ if trusts_compares && has_only_active_lanes(function, out, condition, MASK_SEARCH_DEPTH) => condition,
         _ => {
             let leaving = new_mask(function);
             out.push(with_dead_scc(MaskOp::And.inst(function, leaving, [function.exec().into(), condition])));

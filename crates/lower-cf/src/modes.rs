@@ -6,7 +6,8 @@
 //! c = Wwm b                     exec = saved;  c = b
 //! ```
 //!
-//! A strict mode covers all that its operand is computed from, back to the active side of a `SetInactive`.
+//! A strict mode covers all that its operand is computed from, back to the active side of a `SetInactive`, and to
+//! whatever depends on which lanes control flow has left on.
 
 use cranelift_entity::SecondaryMap;
 use gcnc_mir::{Bank, Block, Function, Inst, InstFlags, Op, Operand, Pseudo, RegClass, RegOperand, VReg};
@@ -55,14 +56,18 @@ impl StrictModes {
             return Self(modes);
         }
         let mut definitions = SecondaryMap::<VReg, Option<&Inst>>::with_capacity(function.vregs.len());
-        for inst in function.insts() {
-            inst.defs().filter_map(RegOperand::vreg).for_each(|vreg| definitions[vreg] = Some(inst));
+        for insts in function.layout.iter().map(|&block| &function.blocks[block].insts) {
+            // The PHIs before a restore take each lane's value from that lane's own edge.
+            let restore = insts.iter().position(|inst| inst.flags.contains(InstFlags::RESTORES_EXEC));
+            for inst in insts[restore.unwrap_or(0)..].iter().filter(|inst| can_run_in_more_lanes(function, inst)) {
+                inst.defs().filter_map(RegOperand::vreg).for_each(|vreg| definitions[vreg] = Some(inst));
+            }
         }
         while let Some((operand, mode)) = pending.pop() {
             let Some(vreg) = operand.reg().and_then(RegOperand::vreg).filter(|&vreg| modes[vreg] < mode) else {
                 continue;
             };
-            let Some(inst) = definitions[vreg].filter(|inst| can_run_in_more_lanes(function, inst)) else { continue };
+            let Some(inst) = definitions[vreg] else { continue };
             inst.defs().filter_map(RegOperand::vreg).for_each(|vreg| modes[vreg] = mode);
             let sources = &inst.sources()[usize::from(inst.is(Pseudo::SetInactive))..];
             pending.extend(sources.iter().map(|&source| (source, mode)));
@@ -78,7 +83,8 @@ impl StrictModes {
 fn can_run_in_more_lanes(function: &Function, inst: &Inst) -> bool {
     let is_boundary = matches!(inst.op, Op::Pseudo(Pseudo::Entry | Pseudo::Call));
     let stores = inst.opcode().is_some() && inst.has(Effects::STORE);
-    !(is_boundary || stores || function.writes_exec(inst))
+    let names_exec = inst.uses().any(|reg| reg.read() == function.exec());
+    !(is_boundary || stores || names_exec || inst.is(Opcode::VReadfirstlaneB32) || function.writes_exec(inst))
 }
 
 /// The new instructions of a block, and the section that is open at their end.

@@ -131,10 +131,7 @@ impl Explainer<'_> {
                 format!("depends on {name}, which joins lanes that parted at {}", self.label(block))
             }
             Some(Cause::LoopExit(header)) => {
-                format!(
-                    "depends on {name}, from a loop ({}) that lanes leave at different times",
-                    self.label(header)
-                )
+                format!("depends on {name}, from a loop ({}) that lanes leave at different times", self.label(header))
             }
             _ => format!("depends on {name}, which {}", self.source(value)),
         };

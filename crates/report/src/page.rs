@@ -63,7 +63,9 @@ fn write_function(out: &mut String, function: &FunctionReport, source: &Source, 
 
     write!(out, "{details}<summary>Control flow</summary><p class=note>")?;
     out.push_str("A diamond is a branch at which lanes can disagree. Dashed edges close loops. ");
-    out.push_str("Hollow blocks are the structurizer's. A block without a name goes by its last line.<div class=columns>");
+    out.push_str(
+        "Hollow blocks are the structurizer's. A block without a name goes by its last line.<div class=columns>",
+    );
     write_graph(out, "Before structurizing", &function.before)?;
     write_graph(out, "After structurizing", &function.after)?;
 

@@ -21,4 +21,3 @@ impl<'a> Source<'a> {
         (number, shortened(String::from_utf8_lossy(&line.copied().collect::<Vec<u8>>()).trim(), 240))
     }
 }
-

@@ -72,7 +72,9 @@ fn lowered_if(inside: &str) -> Vec<String> {
                  S_ENDPGM 0"
         ),
     );
-    gcnc_lower_cf::lower(&mut function);
+    lower_control_flow(&mut function);
+    gcnc_lower_cf::lower_lane_modes(&mut function);
+    gcnc_lower_cf::fuse_exec_masks(&mut function);
     lines(&function)
 }
 

@@ -87,6 +87,29 @@ fn calls() {
     );
 }
 
+#[test]
+fn control_flow() {
+    let switch_in_loop = |mut state: u32| {
+        for steps in 0.. {
+            state = match state % 5 {
+                1 => 3 * state + 1,
+                2 => state / 2,
+                4 => state + 1,
+                _ => return 100 * state + steps,
+            };
+        }
+        unreachable!()
+    };
+    check(
+        include_str!("../../../../tests/lowering/control-flow.ll"),
+        &[
+            ("whole_wave_after_join", |id| 1 + if id % 2 == 1 { id + 100 } else { 1000 * id }),
+            ("reads_inactive_lane", |id| if id % 2 == 1 { 21 + 3 * id } else { id }),
+            ("switch_in_loop", switch_in_loop),
+        ],
+    );
+}
+
 /// The hash of the bytes 0 to 199 after `edit`.
 fn hash_after(edit: impl FnOnce(&mut [u8])) -> u32 {
     let mut bytes: Vec<u8> = (0..200).collect();

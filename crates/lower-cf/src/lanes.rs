@@ -1,20 +1,23 @@
-//! Helper lanes and kills.
+//! Walks a function with helper lanes, kills or strict modes, and gives each instruction the lanes that it needs.
 //!
 //! A shader that takes derivatives starts in whole-quad mode, and leaves it for good at the first place outside all
 //! loops and divergent regions that comes after the last of them. Until then, what helper lanes must not do runs in a
 //! section of its own. The *live mask* holds the lanes that are neither helpers nor killed, waiting ones included.
 //!
 //! ```text
-//! Kill c    =>    dying = exec & !c;  exec &= c;  live &= !dying;  s_cbranch_scc0 early_exit
+//! store;  x = sample     =>    live = exec;  exec = s_wqm exec
+//! export x                     saved = s_and_saveexec live;  store;  exec = saved;  x = sample
+//!                              exec &= live;  export x
 //! ```
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use gcnc_graph::{Cfg, DominanceFrontiers, DominatorTree};
-use gcnc_mir::{Block, Convention, Function, Inst, InstFlags, MemorySpace, Op, Operand, Pseudo, RegOperand};
-use gcnc_target::{Control, Effects, ExportTarget, Features, Flags, Modifiers, Opcode, Unit};
+use gcnc_mir::{Block, Function, Inst, InstFlags, MemorySpace, Op, Operand, Pseudo, RegOperand};
+use gcnc_target::{Effects, Unit};
 
-use crate::masks::{MaskOp, body_start, branch, copy, new_mask, rename_predecessors, result_of, set_origins};
+use crate::kills::{Lanes, fill_early_exit, is_pixel_shader};
+use crate::masks::{MaskOp, body_start, copy, new_mask, rename_predecessors, result_of};
 use crate::modes::{Emitter, Mode, StrictModes, reads_parameters};
 use crate::nesting::Nesting;
 
@@ -28,10 +31,6 @@ fn is_kill(inst: &Inst) -> bool {
 
 fn reads_live_mask(inst: &Inst) -> bool {
     matches!(inst.op, Op::Pseudo(Pseudo::LiveMask | Pseudo::InitialLiveMask))
-}
-
-fn is_pixel_shader(function: &Function) -> bool {
-    matches!(function.convention, Convention::PixelShader { .. })
 }
 
 fn needs_quads(function: &Function, inst: &Inst) -> bool {
@@ -67,15 +66,18 @@ pub(crate) fn lower(function: &mut Function) {
     joins.iter().for_each(|&join| phis[join] = Some(new_mask(function)));
 
     let initial = tracks_live_lanes.then(|| new_mask(function));
-    let mut lowering =
-        Lowering { strict: StrictModes::new(function), initial, live: initial, in_quads: false, early_exit: None };
+    let mut lowering = Lowering {
+        strict: StrictModes::new(function),
+        initial,
+        lanes: Lanes { live: initial, in_quads: false, early_exit: None },
+    };
     let mut live_out = SecondaryMap::<Block, Option<RegOperand>>::new();
     let mut last_pieces = SecondaryMap::<Block, PackedOption<Block>>::new();
     let mut ends_in_quads = SecondaryMap::<Block, bool>::new();
     for (position, block) in std::mem::take(&mut function.layout).into_iter().enumerate() {
         let inherited = dominators.immediate_dominator(block).map_or(initial, |above| live_out[above]);
-        lowering.live = phis[block].or(inherited);
-        lowering.in_quads = cfg.predecessors(block).iter().any(|&from| ends_in_quads[from]);
+        lowering.lanes.live = phis[block].or(inherited);
+        lowering.lanes.in_quads = cfg.predecessors(block).iter().any(|&from| ends_in_quads[from]);
         let insts = &function.blocks[block].insts;
         let events = Events {
             start: (position == 0).then(|| start_of_shader(function, insts)),
@@ -83,7 +85,7 @@ pub(crate) fn lower(function: &mut Function) {
             leave_quads: quads_end.and_then(|end| end.index_in(position, insts)),
         };
         last_pieces[block] = lowering.lower_block(function, block, &events).into();
-        (live_out[block], ends_in_quads[block]) = (lowering.live, lowering.in_quads);
+        (live_out[block], ends_in_quads[block]) = (lowering.lanes.live, lowering.lanes.in_quads);
     }
 
     for join in joins {
@@ -91,7 +93,7 @@ pub(crate) fn lower(function: &mut Function) {
         let result = phis[join].map(|phi| phi.def().into());
         function.blocks[join].insts.insert(0, Inst::new(Pseudo::Phi, result.into_iter().chain(inputs)));
     }
-    if let Some(exit) = lowering.early_exit {
+    if let Some(exit) = lowering.lanes.early_exit {
         rename_predecessors(function, |block| last_pieces[block].unwrap());
         fill_early_exit(function, exit, quads_end.is_some());
     }
@@ -146,11 +148,9 @@ struct Events {
 
 struct Lowering {
     strict: StrictModes,
-    /// The live mask at the start and now. Absent where EXEC says it all.
+    /// The live mask at the start.
     initial: Option<RegOperand>,
-    live: Option<RegOperand>,
-    in_quads: bool,
-    early_exit: Option<Block>,
+    lanes: Lanes,
 }
 
 impl Lowering {
@@ -165,11 +165,11 @@ impl Lowering {
                 self.start(function, &mut out, events.uses_quads);
             }
             let returns = matches!(inst.op, Op::Pseudo(Pseudo::Return | Pseudo::ReturnToEpilogue | Pseudo::TailCall));
-            if self.in_quads && (returns || events.leave_quads == Some(index)) {
+            if self.lanes.in_quads && (returns || events.leave_quads == Some(index)) {
                 out.switch_to(function, Mode::Plain, Operand::Off);
-                let leave = MaskOp::And.update_exec(function, mask(self.live));
+                let leave = MaskOp::And.update_exec(function, mask(self.lanes.live));
                 out.keeping_scc(function, [leave]);
-                self.in_quads = false;
+                self.lanes.in_quads = false;
             }
             self.lower_inst(function, &mut out, inst);
         }
@@ -186,25 +186,25 @@ impl Lowering {
         if uses_quads {
             let widen = MaskOp::WholeQuads.inst(function, exec, [exec.into()]);
             out.keeping_scc(function, [widen]);
-            self.in_quads = true;
+            self.lanes.in_quads = true;
         }
     }
 
     fn lower_inst(&mut self, function: &mut Function, out: &mut Emitter, mut inst: Inst) {
         let mode = match self.strict.of(&inst) {
-            Mode::Plain if self.in_quads && needs_exact(&inst) => Mode::Exact,
+            Mode::Plain if self.lanes.in_quads && needs_exact(&inst) => Mode::Exact,
             mode => mode,
         };
         if function.reads_exec(&inst) || function.writes_exec(&inst) || inst.is_terminator() {
-            out.switch_to(function, mode, mask(self.live));
+            out.switch_to(function, mode, mask(self.lanes.live));
         }
         if mode >= Mode::StrictQuads && inst.defs().any(|def| function.bank(def) == gcnc_mir::Bank::Vector) {
             inst.flags |= InstFlags::WHOLE_WAVE;
         }
         match inst.op {
-            Op::Pseudo(Pseudo::Kill | Pseudo::Demote) => return self.kill(function, out, &inst),
+            Op::Pseudo(Pseudo::Kill | Pseudo::Demote) => return self.lanes.kill(function, out, &inst),
             Op::Pseudo(Pseudo::SetInactive) => return out.set_inactive(function, &inst),
-            Op::Pseudo(Pseudo::LiveMask) => inst = copy(result_of(&inst), mask(self.live)),
+            Op::Pseudo(Pseudo::LiveMask) => inst = copy(result_of(&inst), mask(self.lanes.live)),
             Op::Pseudo(Pseudo::InitialLiveMask) => inst = copy(result_of(&inst), mask(self.initial)),
             Op::Pseudo(Pseudo::Wqm | Pseudo::SoftWqm | Pseudo::StrictWqm | Pseudo::Wwm) => {
                 inst.op = Pseudo::Copy.into()
@@ -212,61 +212,6 @@ impl Lowering {
             _ => {}
         }
         out.insts.push(inst);
-    }
-
-    /// A kill is known to write SCC, so none is live here.
-    fn kill(&mut self, function: &mut Function, out: &mut Emitter, inst: &Inst) {
-        let (survivors, exec, first) = (inst.operands[0], function.exec(), out.insts.len());
-        if survivors == Operand::Imm(-1) {
-            return;
-        }
-        let keeps_helpers = self.in_quads && inst.is(Pseudo::Demote);
-        let narrow = (!keeps_helpers).then(|| match survivors {
-            Operand::Imm(0) => MaskOp::Move.inst(function, exec, [survivors]),
-            _ => MaskOp::And.update_exec(function, survivors),
-        });
-        // The branch reads the SCC of the last of these, and a move leaves SCC alone.
-        match self.live {
-            None => out.insts.extend(narrow),
-            Some(live) if survivors == Operand::Imm(0) => {
-                self.remove_from_live(function, out, live, exec);
-                out.insts.extend(narrow);
-            }
-            Some(live) => {
-                let dying = new_mask(function);
-                out.insts.push(MaskOp::AndNot.inst(function, dying, [exec.into(), survivors]));
-                out.insts.extend(narrow);
-                self.remove_from_live(function, out, live, dying);
-            }
-        }
-        set_origins(&mut out.insts, first, inst.origin);
-        // Other shaders have messages to send even without lanes.
-        if is_pixel_shader(function) {
-            let if_none_left = if self.live.is_some() { Opcode::SCbranchScc0 } else { Opcode::SCbranchExecz };
-            self.branch_to_early_exit(function, out, if_none_left);
-        }
-        if keeps_helpers {
-            let quads = new_mask(function);
-            out.insts.push(MaskOp::WholeQuads.inst(function, quads, [mask(self.live)]));
-            out.insts.push(MaskOp::And.update_exec(function, quads.into()));
-        }
-    }
-
-    fn remove_from_live(&mut self, function: &mut Function, out: &mut Emitter, live: RegOperand, dying: RegOperand) {
-        let remaining = new_mask(function);
-        out.insts.push(MaskOp::AndNot.inst(function, remaining, [live.into(), dying.into()]));
-        self.live = Some(remaining);
-    }
-
-    fn branch_to_early_exit(&mut self, function: &mut Function, out: &mut Emitter, opcode: Opcode) {
-        let exit = *self.early_exit.get_or_insert_with(|| function.new_block());
-        let tail = function.new_block();
-        let mut head = std::mem::replace(out, Emitter::new(tail));
-        head.insts.extend([branch(opcode, exit), branch(Opcode::SBranch, tail)]);
-        let data = &mut function.blocks[head.block];
-        data.insts = head.insts;
-        function.blocks[tail].successors = std::mem::replace(&mut data.successors, [tail, exit].into());
-        function.layout.push(head.block);
     }
 }
 
@@ -277,25 +222,4 @@ fn scc_liveness(function: &Function, insts: &[Inst]) -> Vec<bool> {
         is_live[index] = function.reads_scc(inst) || (is_live[index + 1] && !function.writes_scc(inst));
     }
     is_live
-}
-
-/// Ends a wave whose lanes are all killed, with the export that the hardware waits for.
-fn fill_early_exit(function: &mut Function, exit: Block, may_have_helpers: bool) {
-    let Convention::PixelShader { exports_colour, exports_depth } = function.convention else { return };
-    let mut insts = Vec::new();
-    if exports_colour || exports_depth || function.target.has(Features::PIXEL_EXPORT_REQUIRED) {
-        if may_have_helpers {
-            insts.push(MaskOp::Move.inst(function, function.exec(), [Operand::Imm(0)]));
-        }
-        let (target, flags) = match function.target.has(Features::LEGACY_EXPORTS) {
-            true => (ExportTarget::NULL, Flags::DONE | Flags::VM),
-            false if exports_colour => (ExportTarget::MRT0, Flags::DONE),
-            false => (ExportTarget::MRTZ, Flags::DONE),
-        };
-        let mods = Modifiers { flags, ..Modifiers::with_control(Control::Export { target, enable: 0 }) };
-        insts.push(Inst::new(Opcode::Exp, [Operand::Off; 4]).with_mods(mods));
-    }
-    insts.push(Inst::new(Opcode::SEndpgm, []));
-    function.blocks[exit].insts = insts;
-    function.layout.push(exit);
 }
