@@ -47,18 +47,6 @@ pub fn hidden_arguments(launch: &Launch) -> [u8; 256] {
     block
 }
 
-/// The 36 bytes before the explicit arguments when the triple names no OS: group counts, grid sizes and group sizes.
-pub fn legacy_header(launch: &Launch) -> [u8; 36] {
-    let mut header = [0; 36];
-    for axis in 0..3 {
-        let (groups, size) = (launch.groups[axis], launch.group_size[axis]);
-        put(&mut header, 4 * axis, groups.to_le_bytes());
-        put(&mut header, 12 + 4 * axis, groups.wrapping_mul(size).to_le_bytes());
-        put(&mut header, 24 + 4 * axis, size.to_le_bytes());
-    }
-    header
-}
-
 /// The number of dimensions: up to the last one with more than one work-item.
 fn dimensions(launch: &Launch) -> u16 {
     let last = (0..3).rfind(|&axis| launch.groups[axis] > 1 || launch.group_size[axis] > 1);

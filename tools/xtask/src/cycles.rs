@@ -1,7 +1,5 @@
 //! Runs the producers' kernels as our code and as llc's, and compares executed instructions and modelled cycles.
 
-use std::time::{Duration, Instant};
-
 use anyhow::{Context, Result, anyhow, ensure};
 use gcnc_fuzz::{Scale, find_case};
 use gcnc_ir::CallingConv;
@@ -36,7 +34,6 @@ pub struct Arguments {
 struct Row {
     name: String,
     stats: [Stats; 2],
-    time: Duration,
 }
 
 type Measure = fn(&Stats) -> u64;
@@ -83,12 +80,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
         );
         within_limits &= mean <= arguments.max_mean && worst <= arguments.max_ratio;
     }
-    let executed: u64 = rows.iter().flat_map(|row| &row.stats).map(Stats::instructions).sum();
-    let seconds = rows.iter().map(|row| row.time).sum::<Duration>().as_secs_f64();
-    println!(
-        "the simulator ran {executed} wave instructions, at {:.1} million a second",
-        executed as f64 / seconds / 1e6
-    );
     ensure!(failures == 0, "{failures} modules did not run");
     ensure!(within_limits, "the limits are {} for a mean and {} for a kernel", arguments.max_mean, arguments.max_ratio);
     Ok(())
@@ -116,11 +107,10 @@ fn measure(input: &Input, compilers: &[Compiler; 2]) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     for (id, _) in program.module.functions().filter(|(_, function)| function.calling_conv == CallingConv::Kernel) {
         let Ok(case) = find_case(&program, id, target.wave_size, Scale::Real) else { continue };
-        let start = Instant::now();
         let Ok(reference) = case.simulate(&theirs, Options::default()) else { continue };
         let run = case.simulate(&ours, Options::default()).with_context(|| case.launch.entry.clone())?;
         let name = format!("{} {}", input.name, case.launch.entry);
-        rows.push(Row { name, stats: [run.stats, reference.stats], time: start.elapsed() });
+        rows.push(Row { name, stats: [run.stats, reference.stats] });
     }
     Ok(rows)
 }

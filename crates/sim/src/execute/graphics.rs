@@ -126,7 +126,9 @@ impl Executor<'_, '_> {
     /// Before gfx10 only the descriptor says how many coordinates there are.
     fn described_dim(&self, inst: &MachineInst) -> Result<ImageDim, Cause> {
         let kind = (self.registers.word(inst.operand(Role::Resource), 3, 0) >> 28) as usize;
-        kind.checked_sub(8).map(|index| ImageDim::ALL[index]).ok_or(Cause::Illegal("the descriptor is not an image's"))
+        kind.checked_sub(8)
+            .map(|index| ImageDim::ALL[index])
+            .ok_or(Cause::Unsupported("an image whose descriptor names no type"))
     }
 
     /// The lane's address operands, a word each.
