@@ -80,9 +80,7 @@ impl Graph {
 
     /// Puts `block` next in the layout and makes it current.
     pub fn start_block(&mut self, block: Block, dominator: Option<Block>, preheader: Option<Block>) {
-        while let Some(left) = self.scope.pop_if(|innermost| Some(*innermost) != dominator) {
-            self.blocks[left].in_scope = false;
-        }
+        self.leave_scopes_from(dominator.map_or(0, |dominator| self.blocks[dominator].position + 1));
         self.scope.push(block);
         let data = &mut self.blocks[block];
         (data.position, data.preheader, data.in_scope) = (self.layout.len() as u32, preheader, true);
@@ -93,20 +91,12 @@ impl Graph {
     /// Makes the finished `block` current again, and returns its nodes for the caller to put back. No node made so far
     /// is reused, since it might come later in the block.
     pub fn reopen_block(&mut self, block: Block) -> Vec<Node> {
-        self.resume_block(block);
-        self.numbered.shrink_to(0);
+        self.leave_scopes_from(0);
+        self.numbered = Default::default();
+        self.current = block;
         self.blocks[block].in_scope = true;
         self.scope.push(block);
         std::mem::take(&mut self.blocks[block].nodes)
-    }
-
-    /// Appends to the finished `block` from now on.
-    pub fn resume_block(&mut self, block: Block) {
-        for left in self.scope.drain(..) {
-            self.blocks[left].in_scope = false;
-        }
-        self.numbered.clear();
-        self.current = block;
     }
 
     /// The mask that an `If` or `Else` at the end of the current block will save.
@@ -118,13 +108,13 @@ impl Graph {
         self.blocks[self.current].terminator = terminator;
         if let Terminator::Loop { header, .. } = terminator {
             // Masks and scalars made in the loop hold only for the lanes that left it last.
-            let start = self.blocks[header].position;
-            for &inside in self.scope.iter().rev() {
-                if self.blocks[inside].position < start {
-                    break;
-                }
-                self.blocks[inside].in_scope = false;
-            }
+            self.leave_scopes_from(self.blocks[header].position);
+        }
+    }
+
+    fn leave_scopes_from(&mut self, position: u32) {
+        while let Some(left) = self.scope.pop_if(|innermost| self.blocks[*innermost].position >= position) {
+            self.blocks[left].in_scope = false;
         }
     }
 }
