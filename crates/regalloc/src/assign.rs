@@ -15,6 +15,8 @@ use crate::regset::{Number, PerBank, RegSet, register};
 use crate::slots::{Home, Homes};
 use crate::{Analysis, Error};
 
+/// A window grows by at least this much, which keeps room for aligned tuples.
+const WINDOW_STEP: u16 = 4;
 /// Up to this many VGPRs, every processor keeps its full occupancy.
 const FREE_VGPRS: u16 = 24;
 /// Above this pressure, stepping over the callee-saved VGPRs costs the kernel more occupancy than saving them is worth.
@@ -45,10 +47,27 @@ pub enum Shortage {
 }
 
 impl Reserves {
+    /// Sets aside what the pressure alone shows to be needed, which saves the attempts that would find it out.
+    pub fn foresee(&mut self, function: &Function, demands: &PerBank<Demand>) {
+        let (scalars, vectors) = (demands.scalar.pressure, demands.vector.pressure);
+        let budget = function.budget;
+        let spilled_scalars = scalars.saturating_sub(budget.sgprs + u16::from(RegRange::VCC.dwords));
+        for (bank, overflows) in [(Bank::Scalar, spilled_scalars > 0), (Bank::Vector, vectors > budget.vgprs)] {
+            self.window[bank] = self.window[bank].max(if overflows { WINDOW_STEP } else { 0 });
+        }
+        let mut storage = Storage::new(function, spilled_scalars.into(), 0);
+        // The first of them may all be constants.
+        storage.vector_slots = vectors.saturating_sub(budget.vgprs + Reg::VGPRS).into();
+        self.relay |= storage.scalars_in_memory() > 0;
+        self.scratch |= self.relay || storage.vector_slots > 0;
+        self.address |= storage.needs_address();
+    }
     pub fn cover(&mut self, shortage: Shortage) -> Result<(), Error> {
         match shortage {
             Shortage::Scratch => self.scratch = true,
-            Shortage::Window(bank) => self.window[bank] += (self.window[bank] / 8 * 4).max(4),
+            Shortage::Window(bank) => {
+                self.window[bank] += (self.window[bank] / 2).next_multiple_of(WINDOW_STEP).max(WINDOW_STEP)
+            }
             Shortage::Address => self.address = true,
             Shortage::Relay => self.relay = true,
             Shortage::Registers(bank) => return Err(Error::OutOfRegisters(bank)),
@@ -89,14 +108,19 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    pub fn new(function: &Function, analysis: &Analysis, reserves: Reserves) -> Result<Self, Shortage> {
+    pub fn new(
+        function: &Function,
+        analysis: &Analysis,
+        demands: &mut PerBank<Demand>,
+        reserves: Reserves,
+    ) -> Result<Self, Shortage> {
         let mut pool = Pool::new(function, analysis, Bank::Scalar, reserves);
         let saved_exec = reserves.relay.then(|| pool.set_aside(function.target.wave.dwords())).transpose()?;
-        let scalar = pool.assign(Demand::new(analysis, Bank::Scalar), reserves.window.scalar, Vec::new())?;
+        let scalar = pool.assign(&mut demands.scalar, reserves.window.scalar, Vec::new())?;
 
         let mut pool = Pool::new(function, analysis, Bank::Vector, reserves);
-        let mut demand = Demand::new(analysis, Bank::Vector);
-        let whole_wave_firsts = pool.place_whole_wave(&mut demand)?;
+        let demand = &mut demands.vector;
+        let whole_wave_firsts = pool.place_whole_wave(demand)?;
         let mut storage =
             Storage::new(function, scalar.homes.slot_count, most_saved_sgprs(function, analysis, &scalar));
         if storage.scalars_in_memory() > 0 && !(reserves.scratch && reserves.relay) {
@@ -229,13 +253,10 @@ impl<'a> Pool<'a> {
     /// Places the ordinary clusters, beside those in `placed`. Without a window they must all fit.
     fn assign(
         mut self,
-        mut demand: Demand,
+        demand: &mut Demand,
         window: u16,
         placed: Vec<Option<Number>>,
     ) -> Result<BankAssignment, Shortage> {
-        if window == 0 && demand.pressure > self.allowed.count() + u16::from(RegRange::VCC.dwords) {
-            return Err(Shortage::Window(self.bank));
-        }
         let window = self.take_window(window)?;
         let costly = callee_saved(self.function.convention)[self.bank];
         let is_crowded = self.bank == Bank::Vector && demand.pressure > MOST_VGPRS_UNSAVED;

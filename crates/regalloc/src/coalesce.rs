@@ -9,13 +9,14 @@
 
 use std::cmp::Reverse;
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntityRef, PrimaryMap};
 use gcnc_graph::Groups;
 use gcnc_mir::{RegOperand, Register, VReg};
 
-use crate::liveness::{Affinity, Liveness, Segment, Segments, loop_weight};
+use crate::liveness::{Affinity, Liveness, loop_weight};
 use crate::program::Program;
 use crate::regset::{alignment, bank_of, is_allocatable};
+use crate::segments::Joiner;
 
 /// Where a virtual register lies in its cluster.
 #[derive(Clone, Copy)]
@@ -48,16 +49,12 @@ pub fn coalesce(program: &Program, liveness: &mut Liveness) -> Clusters {
     let is_constant = |reg: RegOperand| reg.vreg().is_some_and(|vreg| liveness.regs[vreg].is_constant);
     affinities.sort_by_key(|it| (Reverse(it.loop_depth), it.kind.is_none(), is_constant(it.from), it.kind));
     let is_dissolved = liveness.regs.values().map(|facts| facts.is_constant && !facts.has_reader).collect();
-    let mut forest = Forest { program, liveness, members, is_dissolved };
+    let segments = Joiner::new(std::mem::take(&mut liveness.segments));
+    let mut forest = Forest { program, liveness, segments, members, is_dissolved };
     affinities.retain(|affinity| !forest.try_join(affinity));
 
-    for (vreg, class) in &program.classes {
+    for vreg in program.classes.keys() {
         forest.members[vreg] = forest.find(vreg);
-        if forest.is_dissolved[vreg.as_u32() as usize] {
-            for cell in forest.liveness.cells(RegOperand::virt(vreg, class.dwords)) {
-                forest.liveness.segments[cell].clear();
-            }
-        }
     }
     let mut hints = Vec::with_capacity(2 * affinities.len());
     for affinity in &affinities {
@@ -65,17 +62,21 @@ pub fn coalesce(program: &Program, liveness: &mut Liveness) -> Clusters {
         hints.extend(forest.hint(affinity.to, affinity.from, weight));
         hints.extend(forest.hint(affinity.from, affinity.to, weight));
     }
-    Clusters {
-        hints: Groups::new(program.classes.len(), &hints),
-        members: forest.members,
-        is_dissolved: forest.is_dissolved,
+    let Forest { liveness, segments, members, is_dissolved, .. } = forest;
+    liveness.segments = segments.finish();
+    for (vreg, class) in program.classes.iter().filter(|(vreg, _)| is_dissolved[vreg.index()]) {
+        for cell in liveness.cells(RegOperand::virt(vreg, class.dwords)) {
+            liveness.segments[cell].clear();
+        }
     }
+    Clusters { hints: Groups::new(program.classes.len(), &hints), members, is_dissolved }
 }
 
 /// A union-find forest, in which each member's offset counts from its parent.
 struct Forest<'a> {
     program: &'a Program,
     liveness: &'a mut Liveness,
+    segments: Joiner,
     members: PrimaryMap<VReg, Member>,
     is_dissolved: Vec<bool>,
 }
@@ -109,7 +110,7 @@ impl Forest<'_> {
         };
         let interferes = |dword| {
             let (one, other) = cells(liveness, dword);
-            interfere(&liveness.segments[one], &liveness.segments[other])
+            self.segments.interfere(one, other)
         };
         if !fits || !is_worthwhile || (0..narrow_class.dwords).any(interferes) {
             return false;
@@ -117,8 +118,7 @@ impl Forest<'_> {
 
         for dword in 0..narrow_class.dwords {
             let (into, from) = cells(liveness, dword);
-            let segments = std::mem::take(&mut liveness.segments[from]);
-            unite(&mut liveness.segments[into], segments);
+            self.segments.unite(into, from);
         }
         let joined = liveness.regs[narrow.leader];
         let facts = &mut liveness.regs[wide.leader];
@@ -126,8 +126,8 @@ impl Forest<'_> {
         facts.has_fixed_end |= joined.has_fixed_end;
         facts.wants_vcc |= joined.wants_vcc && wide_class == narrow_class;
         self.members[narrow.leader] = Member { leader: wide.leader, offset };
-        self.is_dissolved[wide.leader.as_u32() as usize] = false;
-        self.is_dissolved[narrow.leader.as_u32() as usize] = false;
+        self.is_dissolved[wide.leader.index()] = false;
+        self.is_dissolved[narrow.leader.index()] = false;
         true
     }
 
@@ -163,44 +163,4 @@ impl Forest<'_> {
         let hint = Hint { relative_to, number: number - i16::from(member.offset), weight };
         (bank == self.program.classes[member.leader].bank).then_some((member.leader, hint))
     }
-}
-
-/// Whether the two lists hold different values at some point.
-fn interfere(one: &[Segment], other: &[Segment]) -> bool {
-    let (short, mut long) = if one.len() <= other.len() { (one, other) } else { (other, one) };
-    short.iter().any(|segment| {
-        long = &long[long.partition_point(|it| it.end <= segment.start)..];
-        long.iter().take_while(|it| it.start < segment.end).any(|it| it.value != segment.value)
-    })
-}
-
-/// Adds `more`, which does not interfere. Only the segments from the first that `more` touches are moved.
-fn unite(segments: &mut Segments, mut more: Segments) {
-    if segments.len() < more.len() {
-        std::mem::swap(segments, &mut more);
-    }
-    let Some(first) = more.first() else { return };
-    let untouched = segments.partition_point(|it| it.end < first.start);
-    let (mut old, mut new) = (segments.len(), more.len());
-    segments.extend_from_slice(&more);
-    while new > 0 {
-        if old > untouched && segments[old - 1].start > more[new - 1].start {
-            segments[old + new - 1] = segments[old - 1];
-            old -= 1;
-        } else {
-            segments[old + new - 1] = more[new - 1];
-            new -= 1;
-        }
-    }
-    let mut last = untouched;
-    for index in untouched + 1..segments.len() {
-        let next = segments[index];
-        if next.start <= segments[last].end && next.value == segments[last].value {
-            segments[last].end = segments[last].end.max(next.end);
-        } else {
-            last += 1;
-            segments[last] = next;
-        }
-    }
-    segments.truncate(last + 1);
 }

@@ -26,6 +26,7 @@ mod program;
 mod regset;
 mod rewrite;
 mod scratch_setup;
+mod segments;
 mod slots;
 mod spread;
 mod webs;
@@ -37,7 +38,9 @@ use crate::assign::{Assignment, Reserves, Shortage};
 use crate::coalesce::Clusters;
 use crate::flow::Flow;
 use crate::liveness::Liveness;
+use crate::place::Demand;
 use crate::program::Program;
+use crate::regset::PerBank;
 
 /// What an allocated function needs, apart from its callees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,9 +82,12 @@ pub fn allocate(function: &mut Function) -> Result<Usage, Error> {
             scratch_setup::insert(function)?;
         }
         let analysis = Analysis::new(function)?;
+        let mut demands =
+            PerBank { scalar: Demand::new(&analysis, Bank::Scalar), vector: Demand::new(&analysis, Bank::Vector) };
         let had_scratch = reserves.scratch;
+        reserves.foresee(function, &demands);
         while reserves.scratch == had_scratch {
-            match attempt(function, &analysis, reserves) {
+            match attempt(function, &analysis, &mut demands, reserves) {
                 Ok(usage) => return Ok(usage),
                 Err(shortage) => reserves.cover(shortage)?,
             }
@@ -107,8 +113,13 @@ impl Analysis {
 }
 
 /// Changes the function only if `reserves` are enough. Most functions need none, and so take one attempt.
-fn attempt(function: &mut Function, analysis: &Analysis, reserves: Reserves) -> Result<Usage, Shortage> {
-    let assignment = Assignment::new(function, analysis, reserves)?;
+fn attempt(
+    function: &mut Function,
+    analysis: &Analysis,
+    demands: &mut PerBank<Demand>,
+    reserves: Reserves,
+) -> Result<Usage, Shortage> {
+    let assignment = Assignment::new(function, analysis, demands, reserves)?;
     let blocks = rewrite::rewrite(function, analysis, &assignment)?;
     for (span, insts) in analysis.program.spans.iter().zip(blocks) {
         function.blocks[span.block].insts = insts;

@@ -20,7 +20,7 @@ use crate::regset::{PerBank, RegSet, bank_of, is_allocatable};
 use crate::spread::{DistantUse, spread};
 
 /// One dword of a virtual register.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell(u32);
 entity_impl!(Cell);
 

@@ -14,8 +14,8 @@ use crate::program::Point;
 use crate::regset::{Number, RegSet};
 
 /// Ion costs several times as much for a range as first-fit does, and rotates through the registers that it is offered,
-/// which leaves no room for long ranges. This gives it about a fifth of the values.
-const LONGEST_RANGE: u32 = 1;
+/// which leaves no room for long ranges.
+const LONGEST_RANGE: u32 = 4;
 /// Fewer ranges than this do not repay starting Ion.
 const FEWEST_RANGES: usize = 12;
 
@@ -28,7 +28,7 @@ pub fn is_local(analysis: &Analysis, bank: Bank, candidate: Candidate) -> bool {
         && !(bank == Bank::Scalar && analysis.liveness.regs[candidate.leader].wants_vcc)
 }
 
-/// A register of `offered` for each of `ranges`, unless Ion needs a move or a spill for them.
+/// A register of `offered` for each of `ranges`, unless they are few, or Ion needs a move or a spill for them.
 pub fn allocate(ranges: &[Candidate], pinned: &Occupancy, offered: RegSet) -> Option<Vec<Number>> {
     if ranges.len() < FEWEST_RANGES {
         return None;

@@ -17,6 +17,7 @@ use gcnc_mir::{Bank, Block, Function, Inst, Operand, Pseudo, RegClass, RegOperan
 use rustc_hash::FxHashMap;
 
 use crate::flow::{Flow, Position};
+use crate::liveness::moved_constant;
 use crate::program::{Lanes, Move, MoveKind, writes_inactive_lanes};
 
 pub type WebMove = (Move, Lanes);
@@ -81,7 +82,12 @@ fn only_input(phi: &Inst) -> Option<(Operand, Block)> {
     defined.next().filter(|_| defined.next().is_none())
 }
 
-/// The blocks between two sides of a branch that write no VGPR, once their vector PHIs are left out.
+/// A constant that nothing reads any more is dropped.
+fn can_be_left_out(inst: &Inst) -> bool {
+    inst.is(Pseudo::Phi) || moved_constant(inst).is_some()
+}
+
+/// The blocks between two sides of a branch that write no VGPR, once their vector PHIs and constants are left out.
 struct Shortcuts<'a> {
     function: &'a Function,
     flow: &'a Flow,
@@ -110,12 +116,11 @@ impl<'a> Shortcuts<'a> {
             let is_passed_on = |(phi, result): (&Inst, RegOperand)| {
                 function.bank(result) == Bank::Scalar
                     || !writes_inactive_lanes(phi)
-                        && inputs(phi)
-                            .all(|(value, _)| this.defined_in(block, value).is_none_or(|it| it.is(Pseudo::Phi)))
+                        && inputs(phi).all(|(value, _)| this.defined_in(block, value).is_none_or(can_be_left_out))
             };
             let writes_vgprs = |inst: &Inst| inst.defs().any(|def| function.bank(def) == Bank::Vector);
             if phis(function, join).all(is_passed_on)
-                && !function.blocks[block].insts.iter().any(|inst| !inst.is(Pseudo::Phi) && writes_vgprs(inst))
+                && !function.blocks[block].insts.iter().any(|inst| !can_be_left_out(inst) && writes_vgprs(inst))
             {
                 this.skipped[block] = Some((position, join));
             }
@@ -123,7 +128,7 @@ impl<'a> Shortcuts<'a> {
         this
     }
 
-    /// The blocks with a vector PHI that is read by anything but a PHI of the join, on the edge to it.
+    /// The blocks with a vector result that is read by anything but a PHI of the join, on the edge to it.
     fn obstructed(&self) -> EntitySet<Block> {
         let function = self.function;
         let mut obstructed = EntitySet::new();
@@ -172,6 +177,9 @@ impl<'a> Shortcuts<'a> {
         let mut predecessors = self.flow.predecessors[position].iter().map(|it| self.function.layout[it.index()]);
         let branch = predecessors.next();
         match self.defined_in(from, value).zip(value.reg()) {
+            Some((constant, reg)) if !constant.is(Pseudo::Phi) => {
+                predecessors.for_each(|source| visit(part_of(constant.operands[1], reg), source))
+            }
             Some((phi, reg)) => inputs(phi)
                 .filter(|it| Some(it.1) != branch)
                 .for_each(|(whole, source)| visit(part_of(whole, reg), source)),

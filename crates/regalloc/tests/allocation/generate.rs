@@ -291,6 +291,11 @@ impl Builder {
                 let value = self.value();
                 self.values.push(value);
             }
+            for (value, class) in merged.iter_mut().zip(&classes) {
+                if *class == RegClass::vector(1) && self.random.u8(..4) == 0 {
+                    *value = self.define(Opcode::VMovB32, *class, &[Operand::Imm(77)]);
+                }
+            }
             self.on_exec(xor, saved, InstFlags::TERMINATOR | InstFlags::ENTERS_ELSE);
             self.jump(Some((Opcode::SCbranchExecz, join)), second, second);
             let taken = self.side(depth, &classes);

@@ -92,6 +92,19 @@ fn tuples_are_built_in_place() {
 }
 
 #[test]
+fn a_half_undefined_source_keeps_clear_of_an_early_result() {
+    let mut builder = Builder::new("gfx1100", "", Convention::Kernel);
+    let input = builder.enter(&[(Reg::vgpr(0), 1)])[0].into();
+    let addend = builder.define(Pseudo::RegSequence, RegClass::vector(2), &[input, Operand::Undef { dwords: 1 }]);
+    let [sum, carry] = [RegClass::vector(2), RegClass::scalar(1)].map(|class| builder.function.new_reg(class));
+    builder.push(Opcode::VMadU64U32, [sum.def().into(), carry.def().into(), input, input, addend.into()]);
+    builder.store(sum.part(0, 1));
+    let mut function = builder.leave(vec![]);
+    assert_eq!(allocate(&mut function).map(|usage| usage.vgprs), Ok(4));
+    assert_eq!(verify(&function), Ok(()));
+}
+
+#[test]
 fn constants_are_made_again_instead_of_spilled() {
     let mut builder = Builder::new("gfx1010", "", Convention::Kernel);
     builder.function.budget.vgprs = 8;

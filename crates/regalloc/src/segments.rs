@@ -1,0 +1,138 @@
+//! Compares and joins the lists of segments of two cells, in time that depends on the shorter list.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+
+use crate::liveness::{Cell, Segment, Segments};
+use crate::program::Point;
+
+/// A longer list becomes a tree, so that an insertion does not move the rest of it.
+const LONGEST_LIST: usize = 32;
+
+/// Segments by their start.
+type Tree = BTreeMap<Point, Segment>;
+
+pub struct Joiner {
+    lists: PrimaryMap<Cell, Segments>,
+    /// The list of each of these cells is empty.
+    trees: FxHashMap<Cell, Tree>,
+}
+
+impl Joiner {
+    pub fn new(lists: PrimaryMap<Cell, Segments>) -> Self {
+        Self { lists, trees: FxHashMap::default() }
+    }
+
+    pub fn finish(mut self) -> PrimaryMap<Cell, Segments> {
+        for (cell, tree) in self.trees {
+            self.lists[cell] = tree.into_values().collect();
+        }
+        self.lists
+    }
+
+    /// Whether the two cells hold different values at some point.
+    pub fn interfere(&self, one: Cell, other: Cell) -> bool {
+        let (short, long) = self.by_length(one, other);
+        let differs = |segment: &Segment| match self.tree(long) {
+            Some(tree) => {
+                let earlier = tree.range(..segment.end).rev().map(|(_, it)| it);
+                earlier.take_while(|it| it.end > segment.start).any(|it| it.value != segment.value)
+            }
+            None => {
+                let list = &self.lists[long][..];
+                let later = &list[list.partition_point(|it| it.end <= segment.start)..];
+                later.iter().take_while(|it| it.start < segment.end).any(|it| it.value != segment.value)
+            }
+        };
+        self.lists[short].iter().chain(self.tree(short).into_iter().flat_map(Tree::values)).any(differs)
+    }
+
+    /// Moves the segments of `from`, which do not interfere, to `into`.
+    pub fn unite(&mut self, into: Cell, from: Cell) {
+        let (short, long) = self.by_length(into, from);
+        let (mut list, more) = (std::mem::take(&mut self.lists[long]), std::mem::take(&mut self.lists[short]));
+        if self.tree(long).is_none() && list.len() <= LONGEST_LIST {
+            more.into_iter().for_each(|segment| add_to_list(&mut list, segment));
+            self.lists[into] = list;
+            return;
+        }
+        let mut tree = self.trees.remove(&long).unwrap_or_else(|| list.iter().map(|it| (it.start, *it)).collect());
+        let more = more.into_iter().chain(self.trees.remove(&short).into_iter().flat_map(Tree::into_values));
+        more.for_each(|segment| add_to_tree(&mut tree, segment));
+        self.trees.insert(into, tree);
+    }
+
+    fn tree(&self, cell: Cell) -> Option<&Tree> {
+        if self.trees.is_empty() { None } else { self.trees.get(&cell) }
+    }
+
+    fn by_length(&self, one: Cell, other: Cell) -> (Cell, Cell) {
+        let length = |cell| self.tree(cell).map_or(self.lists[cell].len(), Tree::len);
+        if length(one) <= length(other) { (one, other) } else { (other, one) }
+    }
+}
+
+impl Segment {
+    /// Grows to cover `other` too, if the two meet and hold one value.
+    fn absorb(&mut self, other: Segment) -> bool {
+        let joins = self.value == other.value && self.start <= other.end && other.start <= self.end;
+        if joins {
+            (self.start, self.end) = (self.start.min(other.start), self.end.max(other.end));
+        }
+        joins
+    }
+}
+
+fn add_to_list(list: &mut Segments, mut segment: Segment) {
+    list.retain(|it| !segment.absorb(*it));
+    list.insert(list.partition_point(|it| it.start < segment.start), segment);
+}
+
+fn add_to_tree(tree: &mut Tree, mut segment: Segment) {
+    if let Some(&next) = tree.get(&segment.end) {
+        segment.absorb(next);
+    }
+    while let Some((&start, &previous)) = tree.range(..segment.end).next_back()
+        && segment.absorb(previous)
+    {
+        tree.remove(&start);
+    }
+    tree.insert(segment.start, segment);
+}
+
+#[cfg(test)]
+mod tests {
+    use cranelift_entity::EntityRef;
+
+    use super::*;
+    use crate::liveness::Value;
+
+    #[test]
+    fn agrees_with_a_value_for_each_point() {
+        const POINTS: u32 = 600;
+        let mut random = fastrand::Rng::with_seed(2);
+        let segment = |_| {
+            let start = random.u32(..POINTS - 4);
+            Segment { start, end: start + random.u32(1..5), value: Value::new(random.usize(1..3)) }
+        };
+        let segments: Vec<_> = (0..400).map(segment).collect();
+        let mut joiner = Joiner::new(segments.iter().map(|&it| Segments::from_slice(&[it])).collect());
+        let mut values = vec![None; POINTS as usize];
+        segments[0].points().for_each(|point| values[point as usize] = Some(segments[0].value));
+        for (index, segment) in segments.iter().enumerate().skip(1) {
+            let values = &mut values[segment.start as usize..segment.end as usize];
+            let differs = values.iter().flatten().any(|&value| value != segment.value);
+            assert_eq!(joiner.interfere(Cell::new(0), Cell::new(index)), differs);
+            if !differs {
+                joiner.unite(Cell::new(0), Cell::new(index));
+                values.fill(Some(segment.value));
+            }
+        }
+        let joined = &joiner.finish()[Cell::new(0)];
+        assert!(joined.len() > LONGEST_LIST && joined.windows(2).all(|pair| pair[0].end <= pair[1].start));
+        let value_at = |point| joined.iter().find(|it| it.points().contains(&point)).map(|it| it.value);
+        assert!((0..POINTS).map(value_at).eq(values));
+    }
+}
