@@ -94,6 +94,10 @@ fn source(function: &Function, operand: Operand) -> Option<Source> {
         }),
         Operand::Imm(bits) => Some(Source::Const(bits)),
         Operand::Symbol(_) => Some(Source::Unresolved),
+        // A far jump adds the distance to its target.
+        Operand::Block(target) if function.stage == Stage::Allocated && function.blocks.is_valid(target) => {
+            Some(Source::Unresolved)
+        }
         Operand::Off => Some(Source::Off),
         Operand::Block(_) | Operand::Undef { .. } => None,
     }
