@@ -62,15 +62,20 @@ fn stage(root: &Path, binaries: &Path, prefix: &Path) -> Result<()> {
     DOCUMENTS.iter().try_for_each(|document| copy(&root.join(document), &prefix.join("share/doc/gcnc").join(document)))
 }
 
-/// Unpacks the archive away from the checkout, then compiles and runs an example with it.
 fn try_out(archive: &Path, name: &str) -> Result<()> {
     let folder = tempfile::tempdir()?;
     output(Command::new("tar").arg("-xzf").arg(archive).current_dir(folder.path()))?;
     let prefix = folder.path().join(name);
+    try_commands(&prefix, &prefix.join("share/doc/gcnc/examples"))
+}
+
+/// Compiles and runs an example with the commands in `prefix/bin`, away from the checkout.
+pub fn try_commands(prefix: &Path, examples: &Path) -> Result<()> {
+    let folder = tempfile::tempdir()?;
     let run = |command: &str, arguments: &str| {
         output(Command::new(prefix.join("bin").join(command)).args(arguments.split(' ')).current_dir(folder.path()))
     };
-    fs::copy(prefix.join("share/doc/gcnc/examples/collatz.ll"), folder.path().join("collatz.ll"))?;
+    fs::copy(examples.join("collatz.ll"), folder.path().join("collatz.ll"))?;
     fs::write(folder.path().join("steps"), [0; 12])?;
     run("gcnc-opt", "-S -structurizecfg collatz.ll")?;
     run("gcnc", "-mcpu=gfx1010 collatz.ll -o collatz.hsaco")?;

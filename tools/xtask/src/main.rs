@@ -10,6 +10,7 @@ mod differential;
 mod dist;
 mod encodings;
 mod environment;
+mod install;
 mod matrices;
 mod measure;
 mod mutate;
@@ -46,6 +47,8 @@ enum Task {
     Bench(bench::Arguments),
     /// Makes an archive of the commands, manual pages and completions in target/dist
     Dist(dist::Arguments),
+    /// Tries `cargo install`, by path and by git URL
+    Install(install::Arguments),
     /// Feeds damaged IR and MIR text to the compiler
     Mutate(mutate::Arguments),
     /// Runs a saved failure again
@@ -65,6 +68,7 @@ fn main() -> anyhow::Result<()> {
         Task::Damage(arguments) => damage::run(arguments),
         Task::Encodings(arguments) => encodings::run(arguments),
         Task::Bench(arguments) => bench::run(arguments),
+        Task::Install(arguments) => install::run(arguments),
         Task::Dist(arguments) => dist::run(arguments),
         Task::Mutate(arguments) => mutate::run(arguments),
         Task::Replay(arguments) => replay::run(arguments),
