@@ -1,4 +1,4 @@
-//! Pairs independent vector instructions into VOPD, moving the later one up to the earlier.
+//! Pairs independent vector instructions into VOPD, moving one of them next to the other.
 //!
 //! ```text
 //! v_mul_f32 v0, v2, v3             v_dual_mul_f32 v0, v2, v3 :: v_dual_mov_b32 v1, s0
@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use crate::insts::{commuted, is_vgpr, range_of};
 use crate::regset::{Access, RegSet};
 
-/// How many instructions the second half may pass.
+/// How many instructions a half may pass.
 const WINDOW: usize = 16;
 
 pub fn pair_dual(function: &mut Function) {
@@ -28,43 +28,69 @@ pub fn pair_dual(function: &mut Function) {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Candidate {
+    access: Access,
+    /// It could be a half, and is none yet.
+    is_single: bool,
+}
+
+struct Pair {
+    halves: [Inst; 2],
+    /// How far the later instruction is from the earlier.
+    distance: usize,
+    /// Whether the later one moves up, or the earlier one down.
+    moves_up: bool,
+}
+
 fn pair_in_block(function: &Function, insts: &mut [Inst]) {
-    let mut accesses: Vec<Access> = insts.iter().map(|inst| Access::of(function, inst)).collect();
+    let candidate = |inst| Candidate { access: Access::of(function, inst), is_single: can_be_half(inst) };
+    let mut candidates: Vec<Candidate> = insts.iter().map(candidate).collect();
     // The results of loads that nothing has read yet. To read one sooner would be to wait sooner.
     let mut loading = RegSet::default();
     let mut first = 0;
     while first < insts.len() {
-        loading -= accesses[first].touched();
-        if insts[first].has(Effects::LOAD) {
-            loading |= accesses[first].writes;
-        }
-        if let Some((second, [x, y])) = find_pair(&function.target, &insts[first..], &accesses[first..], loading) {
-            insts[first + 1..=first + second].rotate_right(1);
-            accesses[first + 1..=first + second].rotate_right(1);
-            (insts[first], insts[first + 1]) = (x.with_flags(InstFlags::DUAL), y);
+        let access = candidates[first].access;
+        let found = find_pair(&function.target, &insts[first..], &candidates[first..], loading - access.touched());
+        let Some(Pair { halves: [x, y], distance, moves_up }) = found else {
+            loading -= access.touched();
+            if insts[first].has(Effects::LOAD) {
+                loading |= access.writes;
+            }
             first += 1;
-        }
-        first += 1;
+            continue;
+        };
+        let (moved, turn, place) = if moves_up {
+            (first + 1..first + distance + 1, distance - 1, first)
+        } else {
+            (first..first + distance, 1, first + distance - 1)
+        };
+        insts[moved.clone()].rotate_left(turn);
+        candidates[moved].rotate_left(turn);
+        (insts[place], insts[place + 1]) = (x.with_flags(InstFlags::DUAL), y);
+        candidates[place..place + 2].iter_mut().for_each(|half| half.is_single = false);
     }
 }
 
-/// The place of a partner for the first of `insts`, and the two as halves.
-fn find_pair(target: &Target, insts: &[Inst], accesses: &[Access], loading: RegSet) -> Option<(usize, [Inst; 2])> {
-    if !can_be_half(&insts[0]) {
-        return None;
-    }
-    let mut passed = Access { reads: RegSet::default(), writes: accesses[0].writes | loading };
-    for (place, (inst, access)) in insts.iter().zip(accesses).enumerate().skip(1).take(WINDOW) {
+/// A partner for the first of `insts`.
+fn find_pair(target: &Target, insts: &[Inst], candidates: &[Candidate], loading: RegSet) -> Option<Pair> {
+    let first = candidates.first().filter(|first| first.is_single)?.access;
+    let mut between = Access::default();
+    for (distance, (inst, candidate)) in insts.iter().zip(candidates).enumerate().skip(1).take(WINDOW) {
         if inst.has(Effects::SIDE_EFFECT | Effects::CALL | Effects::TERMINATOR) {
             break;
         }
-        if !access.touched().meets(passed.writes) && !access.writes.meets(passed.reads) && can_be_half(inst) {
-            let may_swap = !access.writes.meets(accesses[0].reads);
-            if let Some(pair) = as_pair(target, &insts[0], inst, may_swap) {
-                return Some((place, pair));
+        let second = candidate.access;
+        if candidate.is_single && !second.touched().meets(first.writes) {
+            let moves_up = !second.conflicts_with(between) && !second.touched().meets(loading);
+            let may_swap = !second.writes.meets(first.reads);
+            if (moves_up || !first.conflicts_with(between))
+                && let Some(halves) = as_pair(target, &insts[0], inst, may_swap)
+            {
+                return Some(Pair { halves, distance, moves_up });
             }
         }
-        passed.include(*access);
+        between.include(second);
     }
     None
 }

@@ -202,6 +202,11 @@ impl Access {
         self.writes |= other.writes;
     }
 
+    /// Whether their order matters.
+    pub fn conflicts_with(self, other: Self) -> bool {
+        self.writes.meets(other.touched()) || self.reads.meets(other.writes)
+    }
+
     pub fn touched(self) -> RegSet {
         self.reads | self.writes
     }

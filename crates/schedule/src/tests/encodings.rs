@@ -43,6 +43,17 @@ fn independent_instructions_pair() {
 }
 
 #[test]
+fn a_half_moves_down_to_one_that_waits_for_a_load() {
+    let diff = "
+        s_load_dword s0, s[2:3], off
+      - v_mov_b32 v0, 0
+        s_mov_b32 s1, 0
+      + v_mov_b32 v0, 0 ::
+        v_mov_b32 v1, s0";
+    check("gfx1100", pair_dual, diff);
+}
+
+#[test]
 fn what_vopd_forbids_stays_apart() {
     let apart = [
         "v_mov_b32 v0, 0\nv_mov_b32 v2, 0",
@@ -54,7 +65,7 @@ fn what_vopd_forbids_stays_apart() {
         "v_cndmask_b32 v0, 100, v2, vcc_lo\nv_mov_b32 v1, vcc_lo",
         "v_cndmask_b32 v0, 0, v2, s0\nv_mov_b32 v1, 0",
         "v_mov_b32 v0, 0\ns_mov_b32 exec_lo, 1\nv_mov_b32 v1, 0",
-        "v_mov_b32 v0, 0\nv_not_b32 v2, v1\nv_mov_b32 v1, 0",
+        "v_mov_b32 v0, 0\nv_or_b32 v2, v0, v1\nv_mov_b32 v1, 0",
     ];
     apart.iter().for_each(|pair| check("gfx1100", pair_dual, pair));
 }
