@@ -13,27 +13,23 @@ use crate::stream::S_CODE_END;
 use crate::text::{Hex, put};
 use crate::{Definition, Error, FunctionDefinition, FunctionKind, Linkage, Module, Variable, Visibility};
 
-pub(crate) fn write(mut module: Module) -> Result<Vec<u8>, Error> {
+pub(crate) fn write(mut module: Module) -> Result<Vec<Vec<u8>>, Error> {
     let mut text = String::new();
     prologue(&module, &mut text);
     let mut tail = String::new();
     epilogue(&module, &mut tail)?;
 
-    let bodies: usize = module.functions().map(|(_, function)| function.code.contents.len() + 512).sum();
-    let mut file = Vec::with_capacity(bodies + tail.len());
+    let mut pieces = Vec::new();
     for (symbol, global) in &mut module.globals {
-        // Each body is freed once it is copied.
-        if let Some(Definition::Function(function)) = global.definition.take() {
+        if let Some(Definition::Function(mut function)) = global.definition.take() {
             open_function(global, &function, module.target.os, &mut text);
-            file.extend_from_slice(text.as_bytes());
-            file.extend_from_slice(&function.code.contents);
+            pieces.extend([text.as_bytes().to_vec(), std::mem::take(&mut function.code.contents).into()]);
             text.clear();
             close_function(symbol, global, &function, module.target.os, &mut text);
         }
     }
-    file.extend_from_slice(text.as_bytes());
-    file.extend_from_slice(tail.as_bytes());
-    Ok(file)
+    pieces.extend([text, tail].map(String::into_bytes));
+    Ok(pieces)
 }
 
 fn prologue(module: &Module, out: &mut String) {

@@ -159,13 +159,13 @@ impl Module {
         crate::code::emit(self, symbol, function)
     }
 
-    /// The whole file.
-    pub fn finish(self) -> Result<Vec<u8>, Error> {
+    /// The whole file, in pieces. Joining them would take as much memory again.
+    pub fn finish(self) -> Result<Vec<Vec<u8>>, Error> {
         self.check_names()?;
         match self.file_type {
             FileType::Assembly => crate::listing::write(self),
-            FileType::Object => Ok(crate::binary::build(self)?.relocatable()?),
-            FileType::CodeObject => Ok(crate::binary::build(self)?.loadable()?),
+            FileType::Object => Ok(vec![crate::binary::build(self)?.relocatable()?]),
+            FileType::CodeObject => Ok(vec![crate::binary::build(self)?.loadable()?]),
         }
     }
 

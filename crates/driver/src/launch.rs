@@ -2,7 +2,7 @@
 
 use gcnc_asm::{FunctionKind, Shader, Stage};
 use gcnc_ir::{CallingConv, Global, Module};
-use gcnc_isel::{FunctionAbi, Inputs, ModuleAbi, Resources, Startup, launchable_sgprs};
+use gcnc_isel::{FunctionAbi, Inputs, ModuleAbi, Resources, Startup};
 use gcnc_target::Target;
 
 use crate::module::Compiled;
@@ -50,8 +50,8 @@ pub fn describe(
     let wave_offset = startup.wave_offset.filter(|_| usage.uses_scratch);
     resources.sgprs = resources.sgprs.max(startup.sgprs).max(wave_offset.map_or(0, |reg| reg.number() + 1));
     resources.vgprs = resources.vgprs.max(startup.vgprs);
-    if own.arguments.is_some() && resources.sgprs > launchable_sgprs(target) {
-        let (name, needed, limit) = (&global.name, resources.sgprs, launchable_sgprs(target));
+    if own.arguments.is_some() && resources.sgprs > target.max_sgprs(1) {
+        let (name, needed, limit) = (&global.name, resources.sgprs, target.max_sgprs(1));
         let message = format!("`{name}` needs {needed} SGPRs, but a kernel can be launched with at most {limit}");
         return Err(Diagnostic::error(message).at(global.span));
     }

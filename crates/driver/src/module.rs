@@ -85,9 +85,11 @@ pub fn compile(source: &[u8], tracer: &mut Tracer, lower: &Lower) -> Result<Outp
     define_functions(&module, &abi, compiled, &mut file, &mut output)?;
     symbols::define_data(&mut module, &mut file)?;
     drop((module, abi));
-    let bytes = tracer.run("write", || file.finish()).map_err(|error| emission_error(tracer, &error))?;
-    if options.format != Format::None {
-        output.bytes = bytes;
+    let pieces = tracer.run("write", || file.finish()).map_err(|error| emission_error(tracer, &error))?;
+    match options.format {
+        Format::None => {}
+        _ if options.leave_in_pieces => output.pieces = pieces,
+        _ => output.bytes = pieces.concat(),
     }
     Ok(output)
 }

@@ -30,6 +30,9 @@ pub struct Options {
     pub verify: bool,
     /// Lets another thread see how far the compilation has come.
     pub progress: Option<Arc<Progress>>,
+    /// Lets the file come back in `Output::pieces`, to spare the memory of joining them.
+    #[doc(hidden)]
+    pub leave_in_pieces: bool,
     #[doc(hidden)]
     pub debug: DebugOptions,
 }

@@ -14,6 +14,9 @@ pub struct Output {
     pub kernels: Vec<Kernel>,
     /// What compiled, but deserves a look.
     pub warnings: Vec<Diagnostic>,
+    /// What follows `bytes` in the file.
+    #[doc(hidden)]
+    pub pieces: Vec<Vec<u8>>,
     #[doc(hidden)]
     pub trace: Trace,
 }

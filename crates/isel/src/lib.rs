@@ -19,7 +19,7 @@ use gcnc_mir::Function;
 
 pub use module::{
     FunctionAbi, GroupSize, Inputs, KernelArgument, KernelArguments, ModuleAbi, PixelInputs, RegisterLimits, Resources,
-    Startup, Summary, launchable_sgprs,
+    Startup, Summary,
 };
 pub use prepare::prepare;
 

@@ -52,7 +52,7 @@ impl Target {
     pub fn max_sgprs(&self, waves: u8) -> u16 {
         let waves = waves.min(self.processor.max_waves_per_simd);
         let step = self.processor.sgpr_occupancy.iter().rfind(|(_, held)| *held >= waves);
-        step.map_or(u16::MAX, |(most, _)| most - 2).min(self.processor.sgprs)
+        step.map_or(self.processor.sgprs, |&(most, _)| most.min(self.processor.sgprs) - 2)
     }
 
     /// The most scratch that one lane can have, in bytes.

@@ -1,11 +1,14 @@
 //! Input and output. `-` names the standard streams, and a regular file is written whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use gcnc_driver::MAX_SOURCE_BYTES;
+
+/// How much goes to the system in one call.
+const WRITE_BYTES: usize = 64 << 10;
 
 /// A source file, read whole.
 pub struct Source {
@@ -52,17 +55,21 @@ fn read_within_limit(path: &Path) -> Result<Vec<u8>> {
 
 /// Replaces the file at `path`, or leaves it as it was. Devices and pipes are written in place.
 pub fn write_output(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_pieces(path, &[bytes])
+}
+
+/// As [`write_output`], with the contents in any number of pieces.
+pub fn write_pieces(path: &Path, pieces: &[&[u8]]) -> Result<()> {
     if is_standard_stream(path) {
-        let mut stdout = io::stdout().lock();
-        return stdout.write_all(bytes).and_then(|()| stdout.flush()).context("cannot write to standard output");
+        return write_all(io::stdout().lock(), pieces).context("cannot write to standard output");
     }
     let written = match fs::metadata(path) {
         Ok(old) if !old.is_file() || names_open_file(path) => {
-            File::options().append(true).open(path).and_then(|mut stream| stream.write_all(bytes))
+            File::options().append(true).open(path).and_then(|stream| write_all(stream, pieces))
         }
         // A symbolic link is followed, not replaced.
-        Ok(old) => fs::canonicalize(path).and_then(|path| replace(&path, bytes, Some(old.permissions()))),
-        Err(_) => replace(path, bytes, None),
+        Ok(old) => fs::canonicalize(path).and_then(|path| replace(&path, pieces, Some(old.permissions()))),
+        Err(_) => replace(path, pieces, None),
     };
     written.with_context(|| format!("cannot write {}", path.display()))
 }
@@ -72,11 +79,17 @@ fn names_open_file(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|prefix| path.starts_with(prefix))
 }
 
-fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
+fn write_all(stream: impl Write, pieces: &[&[u8]]) -> io::Result<()> {
+    let mut stream = BufWriter::with_capacity(WRITE_BYTES, stream);
+    pieces.iter().try_for_each(|piece| stream.write_all(piece))?;
+    stream.flush()
+}
+
+fn replace(path: &Path, pieces: &[&[u8]], permissions: Option<fs::Permissions>) -> io::Result<()> {
     let directory = path.parent().unwrap_or(Path::new("."));
     // Opened here, so that it gets the permissions of any new file and not those of a private one.
-    let mut temporary = tempfile::Builder::new().prefix(".gcnc-").make_in(directory, |path| File::create_new(path))?;
-    temporary.as_file_mut().write_all(bytes)?;
+    let temporary = tempfile::Builder::new().prefix(".gcnc-").make_in(directory, |path| File::create_new(path))?;
+    write_all(temporary.as_file(), pieces)?;
     if let Some(permissions) = permissions {
         temporary.as_file().set_permissions(permissions)?;
     }

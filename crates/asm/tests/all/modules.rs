@@ -51,7 +51,7 @@ fn module(file_type: FileType, name: &str, is_open: bool) -> Result<Vec<u8>, Err
         table,
         Definition::Variable(Variable { size: 24, align_log2: 3, is_constant: false, bytes: vec![7], pointers }),
     );
-    module.finish()
+    module.finish().map(|pieces| pieces.concat())
 }
 
 fn dword(file: &object::File, address: u64) -> u32 {

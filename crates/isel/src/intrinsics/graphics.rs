@@ -129,14 +129,9 @@ impl Translator<'_> {
     }
 
     fn export_target(&self) -> Result<ExportTarget> {
-        let (number, is_legacy) = (self.immediate(0), self.target.has(Features::LEGACY_EXPORTS));
-        let exists = match number {
-            0..=8 | 12..=15 => true,
-            9 | 32..=63 => is_legacy,
-            16 | 20 => self.target.has(Features::WAVE32),
-            21 | 22 => !is_legacy,
-            _ => false,
-        };
-        if exists { Ok(ExportTarget(number as u8)) } else { Err(self.refuse(format_args!(" to target {number}"))) }
+        let number = self.immediate(0);
+        let target =
+            u8::try_from(number).ok().map(ExportTarget).filter(|&target| self.target.has_export_target(target));
+        target.ok_or_else(|| self.refuse(format_args!(" to target {number}")))
     }
 }

@@ -2,7 +2,7 @@
 
 use gcnc_ir::{CallingConv, Error, Function, Result, Span};
 use gcnc_mir::{Convention, FloatMode, RegisterBudget};
-use gcnc_target::{Features, Os, Target};
+use gcnc_target::{Features, Target};
 
 use super::RegisterLimits;
 
@@ -101,21 +101,10 @@ pub(super) fn budget(
         for_waves.min(stated.unwrap_or(u16::MAX)).max(floor).min(forced.unwrap_or(u16::MAX))
     };
     RegisterBudget {
-        sgprs: limit(
-            "amdgpu-num-sgpr",
-            target.max_sgprs(fewest_waves).min(launchable_sgprs(target)),
-            floor.sgprs,
-            limits.sgprs,
-        ),
+        sgprs: limit("amdgpu-num-sgpr", target.max_sgprs(fewest_waves), floor.sgprs, limits.sgprs),
         vgprs: limit("amdgpu-num-vgpr", target.max_vgprs(fewest_waves), floor.vgprs, limits.vgprs),
         useful_waves: useful_waves.min(target.waves_with_lds(lds_bytes, group_size.max)),
     }
-}
-
-/// The most numbered SGPRs that a kernel descriptor can ask for. Before RDNA it counts four more, for VCC and flat scratch.
-pub fn launchable_sgprs(target: &Target) -> u16 {
-    let counts_special_registers = target.os == Os::AmdHsa && !target.has(Features::WAVE32);
-    target.processor.sgprs - if counts_special_registers { 4 } else { 0 }
 }
 
 /// An attribute whose value is one number, or two with a comma between.

@@ -18,7 +18,7 @@ use gcnc_ir::{CallingConv, GlobalId, GlobalKind, Module, Result};
 use gcnc_mir::{Convention, FloatMode, RegisterBudget};
 use gcnc_target::Target;
 
-pub use attributes::{GroupSize, launchable_sgprs};
+pub use attributes::GroupSize;
 use call_graph::CallGraph;
 pub use inputs::Inputs;
 pub use kernel_arguments::{KernelArgument, KernelArguments};

@@ -4,7 +4,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use gcnc_ir::GlobalId;
 use gcnc_mir::Frame;
 
-use super::{ModuleAbi, launchable_sgprs};
+use super::ModuleAbi;
 
 /// The registers and stack of a function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,8 +64,7 @@ impl ModuleAbi {
         for id in calls.nodes().filter(|&id| leaves_module[id]) {
             let Some(abi) = self.function(id) else { continue };
             let waves = self.target.waves_for_group(abi.group_size.max);
-            let (sgprs, vgprs) =
-                (self.target.max_sgprs(waves).min(launchable_sgprs(&self.target)), self.target.max_vgprs(waves));
+            let (sgprs, vgprs) = (self.target.max_sgprs(waves), self.target.max_vgprs(waves));
             resources[id] = resources[id].join(Resources { sgprs, vgprs, uses_vcc: true, ..Resources::default() });
         }
     }

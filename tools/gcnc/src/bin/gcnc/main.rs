@@ -28,8 +28,9 @@ fn compile() -> Result<()> {
         destination.iter().chain(&arguments.report).any(|path| files::is_same_file(path, &arguments.input));
     ensure!(!overwrites_source, "the output would overwrite the input, {}", source.name);
 
-    let output =
-        progress::show(&source.name, arguments.options(), |options| gcnc_driver::compile(&source.bytes, options));
+    let mut options = arguments.options();
+    options.leave_in_pieces = true;
+    let output = progress::show(&source.name, options, |options| gcnc_driver::compile(&source.bytes, options));
     let output = output.map_err(|error| Rendered::new(&error, &source))?;
     if !output.trace.dumps.is_empty() {
         exit::say(output.trace.dumps.trim_end());
@@ -45,7 +46,8 @@ fn compile() -> Result<()> {
         files::write_output(path, page.map_err(|error| Rendered::new(&error, &source))?.as_bytes())?;
     }
     if let Some(path) = &destination {
-        files::write_output(path, &output.bytes)?;
+        let pieces: Vec<_> = std::iter::once(&output.bytes).chain(&output.pieces).map(Vec::as_slice).collect();
+        files::write_pieces(path, &pieces)?;
     }
 
     let stats = match arguments.stats {
