@@ -9,6 +9,9 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use gcnc_graph::{Cfg, DominatorTree, Groups, Loop, LoopForest};
 use gcnc_ir::{Block, Body, Op};
 
+/// Up to this many exits of a loop run after it, once for all lanes that took them.
+const FEW_EXITS: usize = 8;
+
 /// A position in an [`Order`].
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Step(u32);
@@ -32,15 +35,16 @@ pub(crate) struct Order {
 }
 
 impl Order {
-    /// The exit blocks of the `crowded` loops count as part of them where they can; see [`exits_to_adopt`].
+    /// Each of `adoptions` counts as a block of its loop.
     pub fn new(
         body: &Body,
         cfg: &Cfg<Block>,
         dominators: &DominatorTree<Block>,
         loops: &LoopForest<Block>,
-        crowded: &[Block],
+        adoptions: &[(Loop, Block)],
     ) -> Self {
-        let adopted = exits_to_adopt(body, cfg, loops, crowded);
+        let mut adopted = SecondaryMap::<Block, PackedOption<Loop>>::new();
+        adoptions.iter().for_each(|&(around, exit)| adopted[exit] = around.into());
         let home = |block: Block| adopted[block].expand().or(loops.innermost(block));
         let (blocks, sizes) = gather_loops(dominance_order(body, cfg, dominators, loops), loops, home);
         let mut order = Self {
@@ -117,29 +121,21 @@ fn dominance_order(
     blocks
 }
 
-/// The blocks that only an exit of a crowded loop leads to, and that lanes can as well run before they leave it.
+/// The exit blocks that lanes can as well run before they leave their loop, for the loops that have many.
 ///
-/// Otherwise each would need a condition of its own in every flow block on the way to the latch.
-fn exits_to_adopt(
-    body: &Body,
-    cfg: &Cfg<Block>,
-    loops: &LoopForest<Block>,
-    crowded: &[Block],
-) -> SecondaryMap<Block, PackedOption<Loop>> {
-    let mut adopted = SecondaryMap::new();
-    for around in crowded.iter().filter_map(|&header| loops.headed_by(header)) {
-        let own_blocks = loops.blocks(around).iter().filter(|&&block| loops.innermost(block) == Some(around));
-        for &exit in own_blocks.flat_map(|&block| cfg.successors(block)) {
-            if !loops.contains(around, exit)
-                && cfg.predecessors(exit).len() == 1
-                && matches!(body.op(body.terminator(exit)), Op::Jump | Op::Return)
-                && !body.insts(exit).any(|inst| body.is_convergent(inst))
-            {
-                adopted[exit] = around.into();
-            }
-        }
-    }
-    adopted
+/// After a divergent loop, each would need a condition of its own in every flow block on the way to the latch.
+pub(crate) fn exits_to_adopt(body: &Body, cfg: &Cfg<Block>, loops: &LoopForest<Block>) -> Vec<(Loop, Block)> {
+    let adoption = |&exit: &Block| {
+        let &[from] = cfg.predecessors(exit) else { return None };
+        let around = loops.innermost(from).filter(|&around| !loops.contains(around, exit))?;
+        let is_simple = matches!(body.op(body.terminator(exit)), Op::Jump | Op::Return);
+        (is_simple && !body.insts(exit).any(|inst| body.is_convergent(inst))).then_some((around, exit))
+    };
+    let mut adoptions: Vec<(Loop, Block)> = cfg.reverse_post_order().iter().filter_map(adoption).collect();
+    let mut counts = SecondaryMap::<Loop, usize>::new();
+    adoptions.iter().for_each(|&(around, _)| counts[around] += 1);
+    adoptions.retain(|&(around, _)| counts[around] > FEW_EXITS);
+    adoptions
 }
 
 /// Moves the blocks of each loop up behind its header. Also returns the number of blocks in each loop.

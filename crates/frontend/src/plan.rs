@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use gcnc_ir::{Block, Value};
 
 use crate::order::{Step, Stop};
@@ -104,8 +104,8 @@ pub(crate) struct Plan {
     pub arrivals: Vec<Arrival>,
     /// The blocks that return while other lanes wait.
     pub divergent_returns: Vec<Block>,
-    /// The headers of the divergent loops whose lanes leave for many different stops.
-    pub crowded_loops: Vec<Block>,
+    /// By header.
+    pub is_divergent_loop: SecondaryMap<Block, bool>,
 }
 
 impl Stop {

@@ -161,9 +161,7 @@ impl<'a> Planner<'a> {
         let mut latch = self.join(fronts);
         self.test(&mut latch, Side::IfFalse, header);
         latch.side = Side::IfTrue;
-        if latch.stops.len() > FEW_STOPS {
-            self.plan.crowded_loops.push(header);
-        }
+        self.plan.is_divergent_loop[header] = true;
         let exit = self.add_flow(Some(latch), Fronts::new());
         self.open(exit);
         true

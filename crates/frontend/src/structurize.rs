@@ -13,7 +13,7 @@ use gcnc_ir::{Block, Body, Function, Module, Op, Result, Span, Value};
 
 use crate::cleanup::{Incoming, fold_trivial_phis, make_jump};
 use crate::close_loops::close_loops;
-use crate::order::{Order, Stop, is_topological};
+use crate::order::{Order, Stop, exits_to_adopt, is_topological};
 use crate::plan::{Flow, Place, Plan, Side};
 use crate::routes::Router;
 use crate::switch::{lower_each, lower_long_switches, remember_switches, switch_blocks};
@@ -84,20 +84,22 @@ struct Planned {
     plan: Plan,
 }
 
-/// Plans once more if the first plan shows that a switch is uniform, and once more if a loop is crowded.
+/// Plans as if short switches and loops with many exits were divergent, and again for those that turn out uniform.
 fn plan(function: &Function, body: &mut Body) -> Result<Planned> {
     lower_long_switches(body);
     loop {
         let (cfg, loops) = fix_irreducible(body);
         let dominators = DominatorTree::new(&cfg);
         fold_trivial_phis(body, &cfg, &dominators);
-        let attempt = |crowded: &[Block]| {
-            let order = Order::new(body, &cfg, &dominators, &loops, crowded);
-            analyse_and_plan(function, body, &order, &dominators).map(|(uniformity, plan)| (uniformity, order, plan))
+        let mut adoptions = exits_to_adopt(body, &cfg, &loops);
+        let (uniformity, order, plan) = loop {
+            let (order, tried) = (Order::new(body, &cfg, &dominators, &loops, &adoptions), adoptions.len());
+            let (uniformity, plan) = analyse_and_plan(function, body, &order, &dominators)?;
+            adoptions.retain(|&(around, _)| plan.is_divergent_loop[loops.header(around)]);
+            if adoptions.len() == tried {
+                break (uniformity, order, plan);
+            }
         };
-        let first = attempt(&[])?;
-        let (uniformity, order, plan) =
-            if first.2.crowded_loops.is_empty() { first } else { attempt(&first.2.crowded_loops)? };
         let mut uniform_switches = switch_blocks(body);
         uniform_switches.retain(|&block| !uniformity.is_divergent(body.terminator(block)));
         if uniform_switches.is_empty() {

@@ -88,7 +88,7 @@ impl Explainer<'_> {
             (_, Op::Binary(BinaryOp::Xor)) if body.op(body.operand(value, 0)) != body.op(value) => {
                 format!("not {}", self.value(body.operand(value, 0)))
             }
-            (_, Op::Phi) => "where each lane is bound".to_owned(),
+            (_, Op::Phi) => "a merged condition".to_owned(),
             _ => format!("the test of line {number}"),
         }
     }

@@ -53,7 +53,7 @@ pub fn function(rng: &mut Rng) -> String {
 
 /// A loop in a loop, each of whose blocks has an exit of its own.
 fn crowded_loop(rng: &mut Rng) -> Vec<Vec<usize>> {
-    let length = rng.usize(9..14);
+    let length = rng.usize(12..20);
     let (first_exit, last) = (2 + length, 2 + 2 * length);
     let inside = (0..length).map(|index| vec![2 + (index + 1) % length, first_exit + index]);
     let exits = (0..length).map(|_| rng.choice([vec![], vec![1], vec![last], vec![last, 1]]).unwrap());
