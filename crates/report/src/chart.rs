@@ -10,6 +10,8 @@ const HEIGHT: usize = 130;
 /// Room for the numbers on the axes.
 const MARGIN: usize = 30;
 
+type Count = fn(&Pressure) -> u16;
+
 /// `top` is the least count that the vertical axis must reach.
 pub(crate) fn write_chart(out: &mut String, listing: &Listing, top: u16) -> fmt::Result {
     let pressures: Vec<Pressure> = listing.pressures().collect();
@@ -28,7 +30,7 @@ pub(crate) fn write_chart(out: &mut String, listing: &Listing, top: u16) -> fmt:
 
     // Where instructions outnumber pixels, each pixel shows the most.
     let group = pressures.len().div_ceil(WIDTH).max(1);
-    let series: [(&str, fn(&Pressure) -> u16); 2] = [("scalar", |it| it.sgprs), ("vector", |it| it.vgprs)];
+    let series: [(&str, Count); 2] = [("scalar", |it| it.sgprs), ("vector", |it| it.vgprs)];
     for (class, count_of) in series {
         write!(out, "<path class={class} d='M{MARGIN} {}", y(pressures.first().map_or(0, count_of)))?;
         for (index, chunk) in pressures.chunks(group).enumerate() {
