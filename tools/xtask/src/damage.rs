@@ -13,7 +13,7 @@ use crate::compiler::{Choice, Compiler, HSA, Job};
 use crate::environment;
 use crate::parallel::Threads;
 
-const FOLDERS: [&str; 2] = ["examples", "tests/shapes"];
+const FOLDERS: [&str; 2] = ["examples", "tests/lowering"];
 const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]

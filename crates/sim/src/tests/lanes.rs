@@ -50,14 +50,14 @@ fn permutations() {
 fn matrix_products_put_each_row_in_its_lanes() {
     let fill = "v_and_b32 v3, 15, v0; v_mul_u32_u24 v3, 0x101, v3; v_lshl_or_b32 v4, v3, 16, v3
                 v_mov_b32 v5, v4; v_mov_b32 v6, v4; v_mov_b32 v7, v4";
-    let cases: [(_, _, fn(u32) -> u32); 4] = [
-        ("gfx1100", "v[8:15], v[4:7], v[4:7]", |group| 2 + group),
-        ("gfx1100w64", "v[8:11], v[4:7], v[4:7]", |group| 4 + group),
-        ("gfx1201", "v[8:15], v[4:5], v[4:5]", |group| [1, 9][group as usize]),
-        ("gfx1201w64", "v[8:11], v4, v4", |group| [1, 9, 5, 13][group as usize]),
+    let cases = [
+        ("gfx1100", "v[8:15], v[4:7], v[4:7]", [2, 3, 0, 0]),
+        ("gfx1100w64", "v[8:11], v[4:7], v[4:7]", [4, 5, 6, 7]),
+        ("gfx1201", "v[8:15], v[4:5], v[4:5]", [1, 9, 0, 0]),
+        ("gfx1201w64", "v[8:11], v4, v4", [1, 9, 5, 13]),
     ];
-    for (cpu, operands, row_in_second_register) in cases {
+    for (cpu, operands, rows_in_second_register) in cases {
         let code = format!("{fill}; v_wmma_i32_16x16x16_iu8 {operands}, 1; v_mov_b32 v2, v9");
-        check(cpu, &code, |lane| 16 * row_in_second_register(lane / 16) * (lane % 16) + 1);
+        check(cpu, &code, |lane| 16 * rows_in_second_register[lane as usize / 16] * (lane % 16) + 1);
     }
 }

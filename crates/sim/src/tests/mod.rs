@@ -52,7 +52,7 @@ fn kernel(cpu: &str, code: &str) -> Program {
 
 /// Runs `code` with the buffer's address in s[6:7], its descriptor in s[8:11], and four times the lane in v1. Word `i`
 /// of the buffer is `i`.
-fn run(cpu: &str, code: &str, items: u32, options: &Options) -> Result<Run, Fault> {
+fn run(cpu: &str, code: &str, items: u32, options: &Options) -> Result<Run, Box<Fault>> {
     let target = kernel(cpu, "").0.target;
     let wait = if target.has(Features::SPLIT_WAIT_COUNTERS) { "s_wait_kmcnt 0" } else { "s_waitcnt lgkmcnt(0)" };
     let program = kernel(
@@ -64,7 +64,7 @@ fn run(cpu: &str, code: &str, items: u32, options: &Options) -> Result<Run, Faul
     );
     let contents: Vec<u8> = (0..BUFFER_BYTES as u32 / 4).flat_map(u32::to_le_bytes).collect();
     program.run(&Launch::new("k").grid(1, items).buffer(contents), options).map_err(|error| match error {
-        Error::Fault(fault) => *fault,
+        Error::Fault(fault) => fault,
         other => panic!("{other}"),
     })
 }
@@ -85,7 +85,7 @@ fn passes(cpu: &str, code: &str) -> Run {
 #[track_caller]
 fn fault(cpu: &str, code: &str) -> Fault {
     let options = Options { pedantic: false, ..pedantic() };
-    run(cpu, code, wave_size(cpu), &options).err().unwrap_or_else(|| panic!("{cpu}: {code}: no fault"))
+    *run(cpu, code, wave_size(cpu), &options).err().unwrap_or_else(|| panic!("{cpu}: {code}: no fault"))
 }
 
 /// The two forms of code such as `a; {fix|too little}; b`. Without a `|`, the broken form lacks the part in braces.
@@ -113,7 +113,7 @@ fn warns(cpu: &str, code: &str, message: &str) {
     let lenient = run(cpu, &broken, wave_size(cpu), &Options::default()).unwrap_or_else(|fault| panic!("{fault}"));
     let strict = run(cpu, &broken, wave_size(cpu), &pedantic()).expect_err(&broken);
     assert!(matches!(strict.cause, Cause::Hazard(rule) if rule.contains(message)), "{cpu}: {broken}: {strict}");
-    assert_eq!(lenient.warnings, [strict]);
+    assert_eq!(lenient.warnings, [*strict]);
 }
 
 fn words(run: &Run) -> Vec<u32> {
