@@ -254,6 +254,14 @@ impl<'a> Scan<'a> {
                     self.liveness.reservations[bank].push((self.point..self.point + 1, clobbered[bank]));
                 }
             }
+            // Assembly may overwrite what it clobbers before it has read its inputs.
+            Op::Pseudo(Pseudo::InlineAsm(_)) => {
+                for range in inst.defs().filter(|def| def.is_implicit()).filter_map(|def| constrained(def).physical()) {
+                    if is_allocatable(range.first) {
+                        self.reserve(range, self.point - 1..self.point);
+                    }
+                }
+            }
             Op::Pseudo(_) => {}
         }
         let constant = moved_constant(inst);

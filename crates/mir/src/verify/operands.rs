@@ -214,7 +214,11 @@ fn check_sharing(function: &Function, inst: &Inst) -> Result<(), Fault> {
         // A source that repeats a tied one may share its registers.
         let overlaps = |(result, def): (usize, RegOperand)| {
             let is_repeat = tied.iter().any(|pair| pair.0 == result) && def.register == reg.register;
-            def.is_def() && !is_repeat && def.physical().zip(reg.physical()).is_some_and(|(def, reg)| def.overlaps(reg))
+            let is_early = inst.opcode().is_some() || def.flags.contains(RegFlags::EARLY_CLOBBER);
+            def.is_def()
+                && is_early
+                && !is_repeat
+                && def.physical().zip(reg.physical()).is_some_and(|(def, reg)| def.overlaps(reg))
         };
         if indexed_regs(inst).any(overlaps) {
             return Err(Fault::OverlapsResult(index));

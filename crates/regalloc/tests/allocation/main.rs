@@ -3,7 +3,7 @@
 mod generate;
 mod wave;
 
-use gcnc_mir::{Convention, Function, Inst, Operand, Pseudo, RegClass, verify};
+use gcnc_mir::{Convention, Function, InlineAsm, Inst, Operand, Pseudo, RegClass, RegFlags, RegOperand, verify};
 use gcnc_regalloc::{Usage, allocate};
 use gcnc_target::{Opcode, Reg};
 
@@ -102,6 +102,18 @@ fn a_half_undefined_source_keeps_clear_of_an_early_result() {
     let mut function = builder.leave(vec![]);
     assert_eq!(allocate(&mut function).map(|usage| usage.vgprs), Ok(4));
     assert_eq!(verify(&function), Ok(()));
+}
+
+#[test]
+fn inputs_of_assembly_keep_clear_of_its_clobbers() {
+    let mut builder = Builder::new("gfx1010", "", Convention::Kernel);
+    let input = builder.enter(&[(Reg::vgpr(0), 1)])[0];
+    let asm = Pseudo::InlineAsm(builder.function.inline_asm.push(InlineAsm { pieces: vec![], tied: vec![] }));
+    let clobber = RegOperand::phys(Reg::vgpr(0), 1).def().with(RegFlags::IMPLICIT);
+    builder.push(asm, [input.into(), clobber.into()]);
+    let (function, _) = check(&builder.leave(vec![]), "assembly");
+    let input = function.insts().find(|inst| inst.is(asm)).and_then(|inst| inst.uses().next());
+    assert_eq!(input, Some(RegOperand::phys(Reg::vgpr(1), 1)));
 }
 
 #[test]
