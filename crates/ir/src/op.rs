@@ -241,6 +241,24 @@ keyword_enum! {
 }
 
 impl AtomicOp {
+    /// The operation that gives the new value from the old one and the operand, if a single one does.
+    pub fn as_op(self) -> Option<Op> {
+        Some(match self {
+            Self::Add => Op::Binary(BinaryOp::Add),
+            Self::Sub => Op::Binary(BinaryOp::Sub),
+            Self::And => Op::Binary(BinaryOp::And),
+            Self::Or => Op::Binary(BinaryOp::Or),
+            Self::Xor => Op::Binary(BinaryOp::Xor),
+            Self::FAdd => Op::Binary(BinaryOp::FAdd),
+            Self::FSub => Op::Binary(BinaryOp::FSub),
+            Self::Max => Op::Intrinsic(Intrinsic::SMax),
+            Self::Min => Op::Intrinsic(Intrinsic::SMin),
+            Self::UMax => Op::Intrinsic(Intrinsic::UMax),
+            Self::UMin => Op::Intrinsic(Intrinsic::UMin),
+            _ => return None,
+        })
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Self::FAdd | Self::FSub | Self::FMax | Self::FMin | Self::FMaximum | Self::FMinimum)
     }

@@ -30,12 +30,18 @@ impl Folder<'_> {
                     (Some(condition), ..) => Some(if condition == 1 { if_true } else { if_false }),
                     (_, Some(1), Some(0)) if ty == Type::I1 => Some(condition),
                     _ if if_true == if_false || body.is_undefined(if_false) => Some(if_true),
-                    _ => body.is_undefined(if_true).then_some(if_false),
+                    _ if body.is_undefined(if_true) => Some(if_false),
+                    _ => extremum(body, inst, condition, [if_true, if_false]).and(None),
                 }
             }
             (Op::Freeze, &[value]) => body.as_int(value).map(|_| value),
             (Op::PtrAdd, &[base, offset]) => pointer_sum(body, inst, base, body.as_signed_int(offset)?),
             (Op::ExtractValue(index), &[aggregate]) => member(body, aggregate, index.into(), ty),
+            (Op::ExtractElement, &[vector, index])
+                if body.op(vector) == Op::InsertElement && body.operand(vector, 2) == index =>
+            {
+                Some(body.operand(vector, 1))
+            }
             (Op::ExtractElement, &[vector, index]) => member(body, vector, body.as_int(index)?, ty),
             (Op::InsertElement, &[vector, element, index]) => match body.as_int(index) {
                 Some(index) if index >= ty.element_count().into() => Some(body.poison(ty)),
@@ -79,6 +85,7 @@ impl Folder<'_> {
                 bytes.get(start..start + ty.bits() as usize / 8)?
             }
             Initializer::Zero => return Some(body.zero(ty)),
+            Initializer::Undefined if self.module.globals[id].addr_space.is_constant() => return Some(body.undef(ty)),
             _ => return None,
         };
         let element = |bytes: &[u8]| {
@@ -88,6 +95,27 @@ impl Folder<'_> {
         let elements: Vec<Value> = bytes.chunks(element_bytes).map(element).collect();
         Some(if ty.is_vector() { body.aggregate(ty, &elements) } else { elements[0] })
     }
+}
+
+/// Rewrites the choice of the smaller or larger of two integers.
+fn extremum(body: &mut Body, inst: Value, condition: Value, choices: [Value; 2]) -> Option<()> {
+    use IntPredicate::*;
+    let (Op::ICmp(predicate), &[left, right]) = (body.op(condition), body.operands(condition)) else { return None };
+    let predicate = match choices {
+        _ if !body.ty(inst).is_int_like() || !matches!(body.ty(inst).element_bits(), 2..=32) => return None,
+        _ if choices == [left, right] => predicate,
+        _ if choices == [right, left] => predicate.swapped(),
+        _ => return None,
+    };
+    let intrinsic = match predicate {
+        Slt | Sle => Intrinsic::SMin,
+        Sgt | Sge => Intrinsic::SMax,
+        Ult | Ule => Intrinsic::UMin,
+        Ugt | Uge => Intrinsic::UMax,
+        Eq | Ne => return None,
+    };
+    body.rewrite(inst, Op::Intrinsic(intrinsic), &choices);
+    Some(())
 }
 
 /// The operand of `xor i1 %x, true`.

@@ -123,7 +123,7 @@ impl Atomic {
             let first = b.phi(ty, &[(head, nothing), (single, once)]);
             let first = b.intrinsic(Intrinsic::ReadFirstLane, ty, &[first]);
             let below = self.repeated(&mut b, value, rank);
-            let after = b.inst(self.as_instruction(), ty, &[first, below]);
+            let after = b.inst(self.op.as_op().expect("what can be reduced is one operation"), ty, &[first, below]);
             replacements.insert(self.inst, if self.is_idempotent() { b.select(is_first, first, after) } else { after });
         }
         body.remove(self.inst);
@@ -141,20 +141,6 @@ impl Atomic {
         let count = b.resize(CastOp::ZExt, count, b.body.ty(value));
         let times = if self.op == AtomicOp::Xor { b.binary_imm(BinaryOp::And, count, 1) } else { count };
         b.binary(BinaryOp::Mul, value, times)
-    }
-
-    fn as_instruction(&self) -> Op {
-        match self.op {
-            AtomicOp::Sub => Op::Binary(BinaryOp::Sub),
-            AtomicOp::And => Op::Binary(BinaryOp::And),
-            AtomicOp::Or => Op::Binary(BinaryOp::Or),
-            AtomicOp::Xor => Op::Binary(BinaryOp::Xor),
-            AtomicOp::Max => Op::Intrinsic(Intrinsic::SMax),
-            AtomicOp::Min => Op::Intrinsic(Intrinsic::SMin),
-            AtomicOp::UMax => Op::Intrinsic(Intrinsic::UMax),
-            AtomicOp::UMin => Op::Intrinsic(Intrinsic::UMin),
-            _ => Op::Binary(BinaryOp::Add),
-        }
     }
 }
 

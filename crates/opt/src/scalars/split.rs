@@ -1,6 +1,10 @@
-//! Makes loads and stores of scalars and vectors out of block copies and accesses to whole aggregates.
+//! Makes loads and stores of scalars and vectors out of block copies, atomic operations and accesses to whole
+//! aggregates.
 
-use gcnc_ir::{Access, Align, BinaryOp, Body, Builder, CastOp, Flags, Intrinsic, Op, Replacements, Type, Types, Value};
+use gcnc_ir::{
+    Access, Align, BinaryOp, Body, Builder, CastOp, Flags, IntPredicate, Intrinsic, Op, Replacements, Type, Types,
+    Value,
+};
 
 use super::bits::{plain_type, recut};
 use super::uses::{Candidate, Use};
@@ -27,6 +31,7 @@ pub fn compound_accesses(types: &Types, body: &mut Body, candidates: &[Candidate
             match (b.body.op(inst), stored) {
                 (Op::Load(_), _) => replacements.insert(inst, load_members(types, &mut b, ty, pointer, align)),
                 (Op::Store(_), Some(value)) => store_members(types, &mut b, value, pointer, align),
+                (Op::AtomicRmw(..) | Op::CmpXchg(..), _) => replacements.insert(inst, update(&mut b, inst, ty, align)),
                 _ => copy_block(types, &mut b, inst, &chunks(types, candidate, access)),
             }
             body.remove(inst);
@@ -59,6 +64,22 @@ fn store_members(types: &Types, b: &mut Builder<'_>, value: Value, pointer: Valu
         let (member, pointer) = (b.extract_value(value, index, member), b.ptr_add_imm(pointer, offset as i64, INSIDE));
         store_members(types, b, member, pointer, align.at_offset(offset));
     }
+}
+
+/// No other lane can see an alloca, so an atomic operation on one is a load and a store.
+fn update(b: &mut Builder<'_>, atomic: Value, ty: Type, align: Align) -> Value {
+    let (pointer, operand) = (b.body.operand(atomic, 0), b.body.operand(atomic, 1));
+    let old = b.load(ty, pointer, Access::plain(align));
+    let (new, result) = match b.body.op(atomic) {
+        Op::AtomicRmw(op, _) => (b.inst(op.as_op().expect("only these are candidates"), ty, &[old, operand]), old),
+        _ => {
+            let (matches, empty) = (b.icmp(IntPredicate::Eq, old, operand), b.body.undef(b.body.ty(atomic)));
+            let with_old = b.insert_value(empty, 0, old);
+            (b.select(matches, b.body.operand(atomic, 2), old), b.insert_value(with_old, 1, matches))
+        }
+    };
+    b.store(pointer, new, Access::plain(align));
+    result
 }
 
 /// The offsets and types in which to copy a block. Pointers stay pointers, so that their origin is not lost.

@@ -16,7 +16,7 @@ pub struct Candidate {
     escapes: bool,
 }
 
-/// A load, store, `memcpy`, `memmove` or `memset` of `size` bytes, which is not 0.
+/// A load, store, atomic operation, `memcpy`, `memmove` or `memset` of `size` bytes, which is not 0.
 pub struct Use {
     pub inst: Value,
     pub offset: Option<u64>,
@@ -39,7 +39,7 @@ impl Use {
 
     /// Whether this is a load or store of a scalar or vector.
     pub fn is_scalar(&self, body: &Body) -> bool {
-        body.op(self.inst).access().is_some() && !self.ty(body).is_aggregate()
+        matches!(body.op(self.inst), Op::Load(_) | Op::Store(_)) && !self.ty(body).is_aggregate()
     }
 }
 
@@ -99,6 +99,8 @@ fn accessed_bytes(types: &Types, body: &Body, inst: Value, position: usize) -> O
     let ty = match (body.op(inst), body.operands(inst)) {
         (Op::Load(access), _) if !access.volatile => body.ty(inst),
         (Op::Store(access), &[_, value]) if !access.volatile && position == 0 => body.ty(value),
+        (Op::AtomicRmw(op, access), &[_, value]) if !access.volatile && op.as_op().is_some() => body.ty(value),
+        (Op::CmpXchg(access, _), &[_, _, new]) if !access.volatile && position == 0 => body.ty(new),
         (Op::Intrinsic(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset), &[_, _, length, volatile]) => {
             return body.as_int(length).filter(|&length| length <= LONGEST_COMPOUND_ACCESS && body.is_zero(volatile));
         }

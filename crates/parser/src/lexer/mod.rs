@@ -3,11 +3,13 @@
 //! Phrases such as `align 4`, `ptr addrspace(1)` and `%x =` become one token, and the comma before an attribute is
 //! dropped. That keeps the grammar small and free of conflicts, although LLVM text does not end statements with lines.
 
-use gcnc_ir::{AddrSpace, Align, CallingConv, Error, FloatType, FunctionFlags, Scalar, Scope, Span, SyncScope, Type};
+mod phrases;
+
+use gcnc_ir::{AddrSpace, Error, FloatType, Scalar, Span, Type};
 use logos::Logos;
 
 use crate::keywords::{self, Compound, Keyword};
-use crate::text::{decimal, excerpt, group_end, nearest, skip_blanks};
+use crate::text::{decimal, excerpt, nearest, skip_blanks};
 use crate::token::{Attr, Token};
 use crate::{Result, fail, limits};
 
@@ -228,137 +230,9 @@ impl<'a> Lexer<'a> {
         }))
     }
 
-    fn compound(&mut self, compound: Compound) -> Result<Token> {
-        Ok(Token::Attr(match compound {
-            Compound::Ptr => {
-                let next = &self.source[skip_blanks(self.source, self.end())..];
-                let has_space = !next.starts_with(b"addrspacecast") && self.accept(b"addrspace");
-                let space = if has_space { self.addr_space()? } else { AddrSpace::FLAT };
-                return Ok(Token::Type(Type::Ptr(space)));
-            }
-            Compound::AddrSpace => match self.addr_space()? {
-                space if self.accept(b"*") => return Ok(Token::Star(space)),
-                space => Attr::AddrSpace(space),
-            },
-            Compound::Ret => {
-                let void = skip_blanks(self.source, self.end());
-                let is_function = self.source.get(skip_blanks(self.source, void + 4)) == Some(&b'(');
-                return Ok(if !is_function && self.accept(b"void") { Token::RetVoid } else { Token::Ret });
-            }
-            Compound::Target => {
-                return Ok(if self.arguments()?.is_some() { Token::ForeignType } else { Token::Target });
-            }
-            Compound::NonFinite => return self.arguments().map(|_| Token::Float(self.span())),
-            Compound::NumberedConvention => return self.following_number().and_then(|number| self.convention(number)),
-            Compound::Align => {
-                self.accept(b"=");
-                match Align::new(self.following_number()?) {
-                    Some(align) => Attr::Align(align),
-                    None => return fail(self.span(), "an alignment must be a power of two, up to 4294967296"),
-                }
-            }
-            Compound::Dereferenceable => Attr::Dereferenceable(self.following_number()?.min(u32::MAX.into()) as u32),
-            Compound::Comdat => Attr::Comdat(self.arguments()?.unwrap_or_default()),
-            Compound::DenormalEnvironment => Attr::DenormalEnvironment(self.required_arguments()?),
-            Compound::Range => Attr::Range(self.required_arguments()?),
-            Compound::Section => Attr::Section(self.following_string()?),
-            Compound::IgnoredString => self.following_string().map(|_| Attr::Ignored)?,
-            Compound::Memory => Attr::Function(memory_flags(&self.source[self.required_arguments()?.range()])),
-            Compound::SyncScope => match sync_scope(&self.source[self.required_arguments()?.range()]) {
-                Some(scope) => Attr::Scope(scope),
-                None => return fail(self.span(), "AMD GPUs have no such synchronisation scope"),
-            },
-        }))
-    }
-
-    /// Takes in `text` if it comes next.
-    #[inline]
-    fn accept(&mut self, text: &[u8]) -> bool {
-        let start = skip_blanks(self.source, self.end());
-        let found = self.source[start..].starts_with(text);
-        if found {
-            self.move_to(start + text.len());
-        }
-        found
-    }
-
-    /// Takes in a parenthesised group if one comes next, and returns what is inside.
-    fn arguments(&mut self) -> Result<Option<Span>> {
-        if !self.accept(b"(") {
-            return Ok(None);
-        }
-        let start = self.end();
-        let Some(end) = group_end::<b'(', b')'>(self.source, start - 1) else {
-            return fail(Span::new(start - 1, start), "this `(` is never closed; is the file cut short?");
-        };
-        self.move_to(end);
-        Ok(Some(Span::new(start, end - 1)))
-    }
-
-    fn required_arguments(&mut self) -> Result<Span> {
-        self.arguments()?.map_or_else(|| self.missing("`(`"), Ok)
-    }
-
-    /// Takes in a number, which may be in parentheses.
-    fn following_number(&mut self) -> Result<u64> {
-        let parenthesised = self.accept(b"(");
-        let start = skip_blanks(self.source, self.end());
-        let length = self.source[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let Some(number) = decimal(&self.source[start..start + length]) else { return self.missing("a number") };
-        self.move_to(start + length);
-        if parenthesised && !self.accept(b")") { self.missing("`)`") } else { Ok(number) }
-    }
-
-    fn following_string(&mut self) -> Result<Span> {
-        let length = self.accept(b"\"").then(|| memchr::memchr(b'"', self.lexemes.remainder())).flatten();
-        let Some(length) = length else { return self.missing("a string") };
-        let start = self.end() - 1;
-        self.lexemes.bump(length + 1);
-        Ok(Span::new(start, self.end()))
-    }
-
-    fn addr_space(&mut self) -> Result<AddrSpace> {
-        for (name, space) in
-            [(b"(\"A\")", AddrSpace::PRIVATE), (b"(\"G\")", AddrSpace::GLOBAL), (b"(\"P\")", AddrSpace::FLAT)]
-        {
-            if self.lexemes.remainder().starts_with(name) {
-                self.lexemes.bump(name.len());
-                return Ok(space);
-            }
-        }
-        match u16::try_from(self.following_number()?) {
-            Ok(space) => Ok(AddrSpace(space)),
-            Err(_) => fail(self.span(), "AMD GPUs have no such address space"),
-        }
-    }
-
-    fn convention(&self, number: u64) -> Result<Token> {
-        use CallingConv::*;
-        Ok(Token::Attr(Attr::CallingConv(match number {
-            0 | 75 => C,
-            8 => Fast,
-            9 => Cold,
-            76 | 91 => Kernel,
-            87 => Vertex,
-            88 => Geometry,
-            89 => Pixel,
-            90 => Compute,
-            93 => Hull,
-            95 => Local,
-            96 => Export,
-            100 => Gfx,
-            _ => return fail(self.span(), format!("calling convention {number} is not supported")),
-        })))
-    }
-
     fn number(&self, digits: Span) -> Result<u32> {
         let number = decimal(&self.source[digits.range()]).and_then(|number| u32::try_from(number).ok());
         number.map_or_else(|| fail(digits, "this number is too large"), Ok)
-    }
-
-    #[cold]
-    fn missing<T>(&self, what: &str) -> Result<T> {
-        fail(self.span(), format!("expected {what} after `{}`", excerpt(self.lexemes.slice())))
     }
 
     #[cold]
@@ -404,26 +278,4 @@ fn vector_type(text: &[u8]) -> Type {
     };
     let digits = text[1..].iter().take_while(|byte| byte.is_ascii_digit());
     Type::Vector(element, digits.fold(0, |length, digit| 10 * length + u16::from(digit - b'0')))
-}
-
-/// Reduces the arguments of `memory(...)` to whether any location is read, and any written.
-fn memory_flags(arguments: &[u8]) -> FunctionFlags {
-    let mut flags = FunctionFlags::NO_READ | FunctionFlags::NO_WRITE;
-    for entry in arguments.split(|&byte| byte == b',') {
-        flags &= match entry.rsplit(|&byte| byte == b':').next().unwrap_or_default().trim_ascii() {
-            b"none" => flags,
-            b"read" => FunctionFlags::NO_WRITE,
-            b"write" => FunctionFlags::NO_READ,
-            _ => FunctionFlags::empty(),
-        };
-    }
-    flags
-}
-
-fn sync_scope(argument: &[u8]) -> Option<SyncScope> {
-    let name = std::str::from_utf8(argument).ok()?.trim().strip_prefix('"')?.strip_suffix('"')?;
-    let scope = name.strip_suffix("one-as").map_or(name, |scope| scope.trim_end_matches('-'));
-    // No supported processor has clusters, and the next wider scope serves for them.
-    let known = if scope == "cluster" { Scope::Agent } else { Scope::from_keyword(scope)? };
-    Some(SyncScope { scope: known, one_address_space: scope != name })
 }
