@@ -1,7 +1,9 @@
 //! Makes the arguments of any function from a [`Recipe`].
 
 use fastrand::Rng;
-use gcnc_ir::{AddrSpace, Body, CallingConv, FloatType, Function, Op, Param, ParamFlags, Scalar, Type, Types, Value};
+use gcnc_ir::{
+    AddrSpace, Body, CallingConv, FloatType, Function, Intrinsic, Op, Param, ParamFlags, Scalar, Type, Types, Value,
+};
 use gcnc_launch::{Arg, Launch, address};
 
 use crate::{Data, Recipe};
@@ -11,6 +13,7 @@ const FRESH_BYTES: usize = 64 * 1021;
 const FRESH_MIXED_BYTES: usize = 64 * 73;
 const LOCAL_BYTES: u32 = 4096;
 const IMAGE_DESCRIPTOR: Type = Type::Vector(Scalar::Int(32), 8);
+const FIRST_IMAGE_TYPE: u32 = 8;
 const FOUR_WORDS: Type = Type::Vector(Scalar::Int(32), 4);
 
 pub fn launch(types: &Types, function: &Function, body: &Body, recipe: &Recipe, wave_size: u32) -> Launch {
@@ -21,7 +24,12 @@ pub fn launch(types: &Types, function: &Function, body: &Body, recipe: &Recipe, 
     } else {
         launch.group_size[0] = recipe.size[0].min(wave_size);
     }
-    let mut maker = Maker { types, recipe, rng: Rng::with_seed(0), launch, spare_buffer: None };
+    let dimension = body.all_insts().find_map(|inst| match body.op(inst) {
+        Op::Intrinsic(Intrinsic::Image(image)) => Some(image.dim as u32),
+        _ => None,
+    });
+    let image_type = FIRST_IMAGE_TYPE + dimension.unwrap_or(0);
+    let mut maker = Maker { image_type, types, recipe, rng: Rng::with_seed(0), launch, spare_buffer: None };
     for (index, param) in function.params.iter().enumerate() {
         // Each argument has its own stream, so that shrinking one leaves the others alone.
         maker.rng = Rng::with_seed((recipe.seed << 16 | index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
@@ -54,6 +62,7 @@ struct Maker<'a> {
     recipe: &'a Recipe,
     rng: Rng,
     launch: Launch,
+    image_type: u32,
     /// The zeroed buffer that pointers in memory point to.
     spare_buffer: Option<u64>,
 }
@@ -70,9 +79,9 @@ impl Maker<'_> {
                 let start = |lane: usize| (address::buffer(index) + (lane * share) as u64).to_le_bytes().into();
                 if is_uniform { Arg::Buffer(index) } else { Arg::PerLane((0..lanes).map(start).collect()) }
             }
-            // gfx6 takes the dimension from the descriptor: this is a 2D image.
+            // gfx6 takes the dimension from the descriptor.
             IMAGE_DESCRIPTOR if param.attrs.flags.contains(ParamFlags::IN_REG) => {
-                Arg::Value(words(&[0, 0, 0, 9 << 28, 0, 0, 0, 0]))
+                Arg::Value(words(&[0, 0, 0, self.image_type << 28, 0, 0, 0, 0]))
             }
             FOUR_WORDS if param.attrs.flags.contains(ParamFlags::IN_REG) && self.recipe.data != Data::Mixed => {
                 let base = address::buffer(self.buffer(Type::F32));

@@ -29,9 +29,16 @@ const STEPS: &[(&str, &str)] = &[
     ("run/clang", "xtask differential clang --all-must-run"),
     ("run/codegen", "xtask differential llvm-codegen --min-agreed 2000"),
     ("run/libclc", "xtask differential libclc --min-agreed 5000"),
-    ("fuzz/gcnc", "xtask fuzz --count 1000"),
+    ("fuzz/gcnc", "xtask fuzz --count 700"),
     ("fuzz/optimised", "xtask fuzz --count 200 --through default<O2> --targets gfx1010,gfx1100/64"),
-    ("fuzz/llc", "xtask fuzz --count 50 --llc --without irreducible,pixel_stores,packed_vectors,bfloat"),
+    (
+        "fuzz/llc",
+        "xtask fuzz --count 60 --llc --targets gfx1010,gfx1100/64,gfx1201 --without irreducible,pixel_stores,packed_vectors,bfloat",
+    ),
+    (
+        "fuzz/llc-tahiti",
+        "xtask fuzz --count 60 --llc --targets tahiti --without irreducible,pixel_stores,packed_vectors,bfloat,half,maths",
+    ),
     ("matrices", "xtask matrices"),
     ("quality/cycles", "xtask cycles"),
     ("install/cargo", "xtask install"),

@@ -1,0 +1,8 @@
+//! Compiles kernels and runs them in the simulator, on each generation, wave size and optimisation level.
+
+mod examples;
+mod files;
+mod generated;
+mod harness;
+mod numbers;
+mod shapes;

@@ -1,0 +1,98 @@
+//! Operations that need long sequences of instructions, against Rust's own arithmetic on boundary values.
+
+use gcnc_launch::Launch;
+
+use crate::harness::{Setting, run_with};
+
+/// Checks `instructions`, which make `%r` from `%a` and `%b`, on each pair of `values` for which `result` has one.
+fn check(ty: &str, attributes: &str, instructions: &str, values: &[u128], result: impl Fn(u128, u128) -> Option<u128>) {
+    let source = format!(
+        "define amdgpu_kernel void @check(ptr addrspace(1) %pairs) {attributes} {{
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %first = getelementptr [32 x i8], ptr addrspace(1) %pairs, i32 %id
+          %second = getelementptr i8, ptr addrspace(1) %first, i32 16
+          %a = load {ty}, ptr addrspace(1) %first
+          %b = load {ty}, ptr addrspace(1) %second
+          {instructions}
+          store {ty} %r, ptr addrspace(1) %first
+          ret void
+        }}"
+    );
+    let pairs = values.iter().flat_map(|&a| values.iter().map(move |&b| (a, b)));
+    let cases: Vec<_> = pairs.filter_map(|(a, b)| Some((a, b, result(a, b)?))).collect();
+    let input: Vec<u8> = cases.iter().flat_map(|&(a, b, _)| [a, b]).flat_map(u128::to_le_bytes).collect();
+    let launch = Launch::new("check").grid(1, cases.len() as u32).buffer(input);
+    let settings: Vec<_> = Setting::all().into_iter().filter(|setting| !setting.is_cramped).collect();
+    run_with(&settings, &source, &launch, |outcome, who| {
+        for (found, (a, b, expected)) in outcome.buffers[0].as_chunks().0.iter().step_by(2).zip(&cases) {
+            let found = u128::from_le_bytes(*found);
+            assert!(
+                found == *expected,
+                "{instructions} of {a:#x} and {b:#x}: {found:#x} from {who}, not {expected:#x}"
+            );
+        }
+    });
+}
+
+macro_rules! divisions {
+    ($name:ident, $ty:literal, $unsigned:ty, $signed:ty) => {
+        #[test]
+        fn $name() {
+            let (max, half) = (<$unsigned>::MAX, <$unsigned>::BITS / 2);
+            let values =
+                [0, 1, 3, 7, (1 << half) - 1, (1 << half) + 1, max / 7, max / 3, max / 2, max / 2 + 1, max - 6, max];
+            let values = values.map(u128::from);
+            let unsigned = |op: &str, rust: fn($unsigned, $unsigned) -> Option<$unsigned>| {
+                check($ty, "", &format!("%r = {op} {} %a, %b", $ty), &values, |a, b| {
+                    rust(a as _, b as _).map(u128::from)
+                });
+            };
+            unsigned("udiv", <$unsigned>::checked_div);
+            unsigned("urem", <$unsigned>::checked_rem);
+            unsigned("sdiv", |a, b| (a as $signed).checked_div(b as $signed).map(|r| r as $unsigned));
+            unsigned("srem", |a, b| (a as $signed).checked_rem(b as $signed).map(|r| r as $unsigned));
+        }
+    };
+}
+
+divisions!(division_of_16_bits, "i16", u16, i16);
+divisions!(division_of_32_bits, "i32", u32, i32);
+divisions!(division_of_64_bits, "i64", u64, i64);
+divisions!(division_of_128_bits, "i128", u128, i128);
+
+macro_rules! floats {
+    ($name:ident, $ty:literal, $float:ident) => {
+        #[test]
+        fn $name() {
+            let (tiny, huge) = ($float::MIN_POSITIVE, $float::MAX);
+            let values =
+                [0.0, -0.0, tiny / 1024.0, -tiny, 0.1, -0.5, 1.0, 2.5, -3.0, 12345.678, huge / 3.0, $float::INFINITY];
+            let values = values.map(|value| value.to_bits().into());
+            let float = |instruction: &str, rust: fn($float, $float) -> $float| {
+                check($ty, "", &format!("%r = {}", instruction.replace('T', $ty)), &values, |a, b| {
+                    let result = rust($float::from_bits(a as _), $float::from_bits(b as _));
+                    (!result.is_nan()).then(|| result.to_bits().into())
+                });
+            };
+            float("fdiv T %a, %b", |a, b| a / b);
+            float("frem T %a, %b", |a, b| a % b);
+            float("call T @llvm.sqrt(T %a)", |a, _| a.sqrt());
+            float("call T @llvm.round(T %a)", |a, _| a.round());
+            float("call T @llvm.floor(T %a)", |a, _| a.floor());
+            float("call T @llvm.fma(T %a, T %b, T %a)", |a, b| a.mul_add(b, a));
+        }
+    };
+}
+
+floats!(float_is_correctly_rounded, "float", f32);
+floats!(double_is_correctly_rounded, "double", f64);
+
+#[test]
+fn denormals_are_flushed_on_request() {
+    let values = [f32::MIN_POSITIVE / 4.0, -f32::MIN_POSITIVE, 0.25, 1e30].map(|value| value.to_bits().into());
+    let flush = |value: f32| if value.is_subnormal() { 0f32.copysign(value) } else { value };
+    let attributes = r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#;
+    check("float", attributes, "%r = fmul float %a, %b", &values, |a, b| {
+        Some(flush(flush(f32::from_bits(a as u32)) * flush(f32::from_bits(b as u32))).to_bits().into())
+    });
+}
