@@ -125,7 +125,7 @@ mod tests {
     fn a_reciprocal_is_exact_below_its_bound() {
         for divisor in 3..300 {
             let Reciprocal { factor, shift } = Reciprocal::find(divisor, 1 << 12, 0);
-            assert!((0..1 << 12).all(|n| n * factor >> shift == n / u128::from(divisor)), "{divisor}");
+            assert!((0..1 << 12).all(|n| (n * factor) >> shift == n / u128::from(divisor)), "{divisor}");
         }
     }
 
