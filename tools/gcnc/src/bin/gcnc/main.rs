@@ -13,6 +13,10 @@ use gcnc::{files, flags};
 
 use arguments::{Arguments, StatsFormat};
 
+/// The passes make many short-lived tables, for which this is much faster than the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     exit::run(compile)
 }
