@@ -74,6 +74,11 @@ impl Target {
     /// a register, so selection can mend it and ask again.
     pub fn check_uses(&self, opcode: Opcode, uses: &[Source], modifiers: &Modifiers) -> Result<(), IllegalUse> {
         let info = opcode.info();
+        let is_fitting_vgpr =
+            |(source, operand): (&Source, &OperandInfo)| *source == Source::Vgpr && operand.class.allows_vgpr();
+        if uses.len() == info.uses.len() && uses.iter().zip(info.uses).all(is_fitting_vgpr) {
+            return Ok(());
+        }
         if info.format != Format::Valu {
             return self.check_uses_in_form(opcode, uses, modifiers, false);
         }

@@ -50,7 +50,7 @@ impl Emitter<'_> {
         if self.g.ty(sum) != Ty::W32 || self.g[sum].block != self.block || !is_unread(self) {
             return None;
         }
-        let (result, carry) = self.op_with(VAddCoU32, &[self.value(x), self.value(y)], Default::default());
+        let (result, carry) = self.op_with_carry(VAddCoU32, [self.value(x), self.value(y)]);
         self.define(sum, &result);
         Some(carry)
     }

@@ -58,13 +58,13 @@ impl Emitter<'_> {
     fn scalar_alu(&mut self, node: Node, opcode: Opcode) -> Value {
         let has_no_modifier = |fused: &Choice| fused.sources.iter().all(|source| !source.neg && !source.abs);
         let fused = self.as_multiply_add(node, opcode).filter(has_no_modifier);
-        let (twin, sources): (_, SmallVec<[Value; 3]>) = match fused
+        let (twin, mut sources): (_, SmallVec<[Value; 3]>) = match fused
             .and_then(|it| scalar_twin(it.opcode, &self.target).zip(Some(it)))
         {
             Some((twin, fused)) => (Some(twin), fused.sources.iter().map(|source| self.value(source.node)).collect()),
             None => (scalar_twin(opcode, &self.target), self.g.args(node).iter().map(|&arg| self.value(arg)).collect()),
         };
-        self.op_with(twin.expect("the node is scalar because it has a twin"), &sources, Modifiers::default()).0
+        self.op_with(twin.expect("the node is scalar because it has a twin"), &mut sources, Modifiers::default())
     }
 
     fn choose(&self, node: Node, opcode: Opcode) -> Choice {

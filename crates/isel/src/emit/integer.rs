@@ -1,6 +1,5 @@
 //! Integer operations on the vector unit, fused into three-operand instructions where there are any.
 
-use gcnc_target::Modifiers;
 use gcnc_target::Opcode::{self, *};
 
 use super::Emitter;
@@ -261,9 +260,9 @@ impl Emitter<'_> {
 
     fn carry_chain(&mut self, [first, next]: [Opcode; 2], a: Node, b: Node) -> Value {
         let (a, b) = (self.value(a), self.value(b));
-        let (mut sum, mut carry) = self.op_with(first, &[a.word(0), b.word(0)], Modifiers::default());
+        let (mut sum, mut carry) = self.op_with_carry(first, [a.word(0), b.word(0)]);
         for index in 1..a.0.len() {
-            let (word, carry_out) = self.op_with(next, &[a.word(index), b.word(index), carry], Modifiers::default());
+            let (word, carry_out) = self.op_with_carry(next, [a.word(index), b.word(index), carry]);
             (sum, carry) = (sum.join(word), carry_out);
         }
         sum

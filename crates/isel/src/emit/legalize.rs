@@ -10,9 +10,9 @@ use super::value::Value;
 use crate::graph::Node;
 
 impl Emitter<'_> {
-    /// The first result of `opcode` on `sources`.
-    pub fn op<const N: usize>(&mut self, opcode: Opcode, sources: [Value; N]) -> Value {
-        self.op_with(opcode, &sources, Modifiers::default()).0
+    /// The first result of `opcode` on `sources`. Without a result, it is empty.
+    pub fn op<const N: usize>(&mut self, opcode: Opcode, mut sources: [Value; N]) -> Value {
+        self.op_with(opcode, &mut sources, Modifiers::default())
     }
 
     /// As [`Emitter::op`], on nodes as they stand.
@@ -20,15 +20,16 @@ impl Emitter<'_> {
         self.op(opcode, nodes.map(|node| self.value(node)))
     }
 
-    /// The first result and the last, which is the carry if there is one. Without a result, both are empty.
-    pub fn op_with(&mut self, opcode: Opcode, sources: &[Value], mods: Modifiers) -> (Value, Value) {
-        let mut sources: SmallVec<[&Value; 4]> = sources.iter().collect();
-        let (opcode, mods) = self.commute(opcode, &mut sources, mods);
-        let info = opcode.info();
-        let mut uses: Operands =
-            sources.iter().zip(info.uses).map(|(value, operand)| self.as_operand(value, operand)).collect();
-        self.legalize(opcode, &mods, &mut uses, |index| Some(sources[index]));
+    /// As [`Emitter::op`], with the carry that it gives too.
+    pub fn op_with_carry<const N: usize>(&mut self, opcode: Opcode, sources: [Value; N]) -> (Value, Value) {
+        let result = self.op(opcode, sources);
+        let carry = self.f.blocks[self.block].insts.last().and_then(|inst| inst.defs().nth(1));
+        (result, carry.expect("the instruction has a carry").into())
+    }
 
+    pub fn op_with(&mut self, opcode: Opcode, sources: &mut [Value], mods: Modifiers) -> Value {
+        let (opcode, mods) = self.commute(opcode, sources, mods);
+        let info = opcode.info();
         let mut operands = Operands::new();
         for def in info.defs {
             let bank =
@@ -36,18 +37,20 @@ impl Emitter<'_> {
             let dwords = def.dwords(self.target.wave).expect("an ALU result has a fixed width");
             operands.push(self.new_reg(RegClass { bank, dwords }).def().into());
         }
-        let result =
-            |operand: Option<&Operand>| operand.and_then(Operand::reg).map_or(Value(SmallVec::new()), Value::from);
-        let results = (result(operands.first()), result(operands.last()));
-        operands.extend(uses);
-        self.push(Inst { operands, mods, ..Inst::new(opcode, []) });
-        results
+        let result = info.defs.first().and_then(|_| operands[0].reg()).map_or(Value(SmallVec::new()), Value::from);
+        for (value, operand) in sources.iter().zip(info.uses) {
+            operands.push(self.as_operand(value, operand));
+        }
+        self.legalize(opcode, &mods, &mut operands[info.defs.len()..], |index| sources.get(index));
+        let (flags, memory) = Default::default();
+        self.push(Inst { op: opcode.into(), operands, mods, flags, memory, origin: self.origin });
+        result
     }
 
     /// Puts a VGPR second, where the short encodings need it.
-    fn commute(&self, opcode: Opcode, sources: &mut [&Value], mut mods: Modifiers) -> (Opcode, Modifiers) {
+    fn commute(&self, opcode: Opcode, sources: &mut [Value], mut mods: Modifiers) -> (Opcode, Modifiers) {
         let info = opcode.info();
-        let helps = || self.bank_of(sources[0]) == Bank::Vector && self.bank_of(sources[1]) == Bank::Scalar;
+        let helps = || self.bank_of(&sources[0]) == Bank::Vector && self.bank_of(&sources[1]) == Bank::Scalar;
         let applies = info.format == Format::Valu && mods.control == Control::None;
         let Some(commuted) = info.commuted.filter(|&commuted| applies && self.target.supports(commuted) && helps())
         else {
@@ -63,6 +66,15 @@ impl Emitter<'_> {
     /// `value` as an operand, with no move that the instruction could do without.
     pub fn as_operand(&mut self, value: &Value, operand: &OperandInfo) -> Operand {
         let class = operand.class;
+        if let Some(reg) = value.as_reg()
+            && if self.f.bank(reg) == Bank::Vector {
+                class.allows_vgpr() && operand.ty != ValueType::LaneMask
+            } else {
+                class.allows_sgpr()
+            }
+        {
+            return reg.into();
+        }
         match value.as_const() {
             Some(bits) if class.allows_constant() => {
                 let ty = if value.dwords() == 1 && operand.ty.bits() > 32 { ValueType::B32 } else { operand.ty };

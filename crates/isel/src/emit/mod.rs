@@ -29,6 +29,8 @@ use value::{Value, Word};
 /// Fills the blocks of `function`, which has none yet.
 pub(crate) fn emit(g: &Graph, usage: &Usage, function: &mut Function) {
     function.layout = g.layout.clone();
+    function.blocks.reserve(g.blocks.len());
+    function.vregs.reserve(g.node_count());
     for _ in g.blocks.keys() {
         function.new_block();
     }
@@ -44,7 +46,8 @@ pub(crate) fn emit(g: &Graph, usage: &Usage, function: &mut Function) {
         words: Vec::with_capacity(2 * g.node_count()),
         defined_at: PrimaryMap::with_capacity(g.node_count()),
         copies: FxHashMap::default(),
-        closing: SecondaryMap::new(),
+        hoisted_dwords: SecondaryMap::new(),
+        closing: SecondaryMap::with_capacity(g.blocks.len()),
         phis: PhiInputs::new(g, usage),
         scc: None,
         m0: None,
@@ -71,6 +74,7 @@ struct Emitter<'a> {
     defined_at: PrimaryMap<VReg, u32>,
     /// Registers that were filled with a constant, a copy or a tuple, and the block that did it.
     copies: FxHashMap<(Value, Bank), (RegOperand, Block)>,
+    hoisted_dwords: SecondaryMap<Block, u32>,
     /// The terminators of each block. They stay apart, because copies are still hoisted into finished blocks.
     closing: SecondaryMap<Block, Vec<Inst>>,
     phis: PhiInputs,
@@ -149,7 +153,7 @@ impl Emitter<'_> {
     fn define(&mut self, node: Node, value: &Value) {
         debug_assert_eq!(value.dwords(), self.g.dwords(node));
         self.places[node.index()] = self.words.len() as u32;
-        self.words.extend_from_slice(&value.0);
+        self.words.extend(value.0.iter().copied());
     }
 
     fn new_reg(&mut self, class: RegClass) -> RegOperand {

@@ -1,6 +1,6 @@
 //! Source modifiers: what a vector instruction can do to its operands on the way in.
 
-use gcnc_target::{Control, Format, Modifiers, Opcode, Sdwa, SdwaSelect, ValueType};
+use gcnc_target::{Control, Features, Format, Modifiers, Opcode, Sdwa, SdwaSelect, ValueType};
 use smallvec::SmallVec;
 
 use super::Emitter;
@@ -98,7 +98,7 @@ impl Emitter<'_> {
         if is_packed && sources.len() < 3 {
             mods.op_sel_hi |= 1 << 2;
         }
-        if mods.op_sel == 0 {
+        if mods.op_sel == 0 && nodes.len() <= 2 && self.target.has(Features::SDWA) {
             self.select_fields(opcode, &mut nodes, &mut mods);
         }
         let values = sources.iter().zip(nodes).zip(info.uses).enumerate().map(|(index, ((source, node), operand))| {
@@ -111,8 +111,8 @@ impl Emitter<'_> {
                 (None, _) => self.value(node),
             }
         });
-        let values: SmallVec<[Value; 3]> = values.collect();
-        self.op_with(opcode, &values, mods).0
+        let mut values: SmallVec<[Value; 3]> = values.collect();
+        self.op_with(opcode, &mut values, mods)
     }
 
     /// The word that a packed operand reads, and which of its halves feeds the low and the high lane.
@@ -129,13 +129,8 @@ impl Emitter<'_> {
     /// SDWA reads a byte or a half of a source, in place of the instruction that would cut it out.
     fn select_fields(&self, opcode: Opcode, nodes: &mut [Node], mods: &mut Modifiers) {
         let info = opcode.info();
-        let fields: SmallVec<[_; 3]> =
-            nodes.iter().zip(info.uses).map(|(&node, operand)| self.as_selected_field(node, operand.ty)).collect();
-        if fields.iter().all(Option::is_none)
-            || nodes.len() > 2
-            || info.defs.len() > 1
-            || !self.target.supports_sdwa(opcode)
-        {
+        let fields = [0, 1].map(|index| self.as_selected_field(*nodes.get(index)?, info.uses[index].ty));
+        if fields.iter().all(Option::is_none) || info.defs.len() > 1 || !self.target.supports_sdwa(opcode) {
             return;
         }
         let is_literal = |(&node, operand): (&Node, &gcnc_target::OperandInfo)| {

@@ -11,6 +11,9 @@ use smallvec::{SmallVec, smallvec};
 use super::Emitter;
 use crate::graph::{Kind, Node, Ty};
 
+/// Each hoisted copy holds its registers through the whole loop, and too many would cost occupancy.
+const MAX_HOISTED_DWORDS: u32 = 24;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Word {
     Reg(VReg, u8),
@@ -25,7 +28,11 @@ pub(super) struct Value(pub SmallVec<[Word; 2]>);
 impl Value {
     /// Up to two dwords.
     pub fn constant(bits: u64, dwords: u8) -> Self {
-        (0..dwords).map(|index| Word::Const((bits >> (32 * index)) as u32)).collect()
+        Self::up_to_two([Word::Const(bits as u32), Word::Const((bits >> 32) as u32)], dwords)
+    }
+
+    fn up_to_two(words: [Word; 2], dwords: u8) -> Self {
+        Self(SmallVec::from_buf_and_len(words, dwords.into()))
     }
 
     pub fn dwords(&self) -> u8 {
@@ -75,7 +82,7 @@ impl FromIterator<Word> for Value {
 
 impl From<Word> for Value {
     fn from(word: Word) -> Self {
-        Self(smallvec![word])
+        Self::up_to_two([word; 2], 1)
     }
 }
 
@@ -88,7 +95,10 @@ impl From<u32> for Value {
 impl From<RegOperand> for Value {
     fn from(reg: RegOperand) -> Self {
         let Register::Virtual { vreg, offset } = reg.register else { unreachable!("values live in virtual registers") };
-        (0..reg.dwords).map(|index| Word::Reg(vreg, offset + index)).collect()
+        match reg.dwords {
+            dwords @ ..=2 => Self::up_to_two([0, 1].map(|index| Word::Reg(vreg, offset + index)), dwords),
+            dwords => (0..dwords).map(|index| Word::Reg(vreg, offset + index)).collect(),
+        }
     }
 }
 
@@ -99,6 +109,7 @@ impl Emitter<'_> {
             Kind::Const(bit) if self.g.ty(node) == Ty::Mask => Value::constant(bit.wrapping_neg(), dwords),
             Kind::Const(bits) => Value::constant(bits, dwords),
             Kind::Undef => Value(smallvec![Word::Undef; dwords.into()]),
+            _ if dwords == 1 => self.words[self.places[node.index()] as usize].into(),
             _ => Value(SmallVec::from_slice(&self.words[self.places[node.index()] as usize..][..dwords.into()])),
         }
     }
@@ -133,7 +144,11 @@ impl Emitter<'_> {
         let home = preheader
             .filter(invariant_in)
             .filter(|_| !value.is_undef() && !self.uses_saved_mask(value))
+            .filter(|&preheader| self.hoisted_dwords[preheader] < MAX_HOISTED_DWORDS)
             .unwrap_or(self.block);
+        if home != self.block {
+            self.hoisted_dwords[home] += u32::from(value.dwords());
+        }
         let (block, scc) = (std::mem::replace(&mut self.block, home), self.scc);
         let reg = self.copy(value, bank);
         (self.block, self.scc) = (block, scc);

@@ -64,6 +64,8 @@ pub(crate) struct Graph {
     nodes: PrimaryMap<Node, NodeData>,
     arguments: Vec<Node>,
     numbered: FxHashMap<Key, Node>,
+    /// The commonest constants, which are found without hashing.
+    small_words: [Option<Node>; 65],
     /// The results of long divisions, whose branches keep numbering from finding them again.
     branching_results: FxHashMap<[Node; 2], (Block, [Node; 2])>,
     /// Dominators of the current block, outermost first.
@@ -94,8 +96,9 @@ impl Graph {
             origin: 0,
             nodes: PrimaryMap::with_capacity(nodes),
             arguments: Vec::with_capacity(2 * nodes),
-            numbered: FxHashMap::with_capacity_and_hasher(nodes, Default::default()),
+            numbered: FxHashMap::with_capacity_and_hasher(instructions + 16, Default::default()),
             branching_results: FxHashMap::default(),
+            small_words: [None; 65],
             scope: Vec::new(),
         }
     }
@@ -138,7 +141,15 @@ impl Graph {
             let parts: Nodes = std::iter::once(low).chain((2..dwords).map(|_| high)).collect();
             return self.tuple(&parts);
         }
-        self.pure(Kind::Const(bits & ty.ones()), ty, &[])
+        let bits = bits & ty.ones();
+        match (ty, self.small_words.get(bits as usize)) {
+            (Ty::W32, Some(&Some(node))) => node,
+            (Ty::W32, Some(None)) => {
+                let node = self.create(Kind::Const(bits), ty, &[]);
+                *self.small_words[bits as usize].insert(node)
+            }
+            _ => self.pure(Kind::Const(bits), ty, &[]),
+        }
     }
 
     /// A 32-bit constant.
