@@ -23,12 +23,18 @@ pub fn expand_pseudos(function: &mut Function) {
     let mut epilogue = None;
     for mut block in std::mem::take(&mut function.layout) {
         function.layout.push(block);
-        let old = std::mem::take(&mut function.blocks[block].insts);
+        let insts = &mut function.blocks[block].insts;
+        // These roles only tell allocation where it may put code.
+        let roles = InstFlags::TERMINATOR | InstFlags::RESTORES_EXEC | InstFlags::ENTERS_ELSE;
+        insts.iter_mut().for_each(|inst| inst.flags -= roles);
+        let has_work_after_branch = insts.windows(2).any(|pair| is_work_after_branch(&pair[0], &pair[1]));
+        if !has_work_after_branch && insts.iter().all(|inst| inst.opcode().is_some()) {
+            continue;
+        }
+        let old = std::mem::take(insts);
         let mut insts = Vec::with_capacity(old.len());
-        for mut inst in old {
-            // These roles only tell allocation where it may put code.
-            inst.flags -= InstFlags::TERMINATOR | InstFlags::RESTORES_EXEC | InstFlags::ENTERS_ELSE;
-            if !inst.is(Opcode::SBranch) && insts.last().is_some_and(|last: &Inst| last.has(Effects::BRANCH)) {
+        for inst in old {
+            if has_work_after_branch && insts.last().is_some_and(|last| is_work_after_branch(last, &inst)) {
                 let rest = function.new_block();
                 insts.push(jump(rest));
                 function.blocks[block].insts = std::mem::take(&mut insts);
@@ -56,6 +62,10 @@ pub fn expand_pseudos(function: &mut Function) {
     function.layout.extend(epilogue);
     recompute_successors(function);
     use_fall_through(function);
+}
+
+fn is_work_after_branch(previous: &Inst, inst: &Inst) -> bool {
+    previous.has(Effects::BRANCH) && !inst.is(Opcode::SBranch)
 }
 
 fn block_of(function: &mut Function, inst: Inst) -> Block {

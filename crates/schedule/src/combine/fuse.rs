@@ -30,7 +30,9 @@ pub fn drop_and_fuse(function: &mut Function) {
             }
             live = Transfer::of(function, &insts[place]).live_before(live);
             kept -= 1;
-            insts.swap(place, kept);
+            if kept != place {
+                insts.swap(place, kept);
+            }
         }
         insts.drain(..kept);
         function.blocks[block].insts = insts;

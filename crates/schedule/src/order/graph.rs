@@ -99,7 +99,7 @@ impl Graph {
             physical: Vec::new(),
         };
         let scc_crosses_blocks =
-            function.layout.iter().any(|&block| runs::reads_incoming_scc(function, &function.blocks[block]));
+            function.layout.iter().skip(1).any(|&block| runs::reads_incoming_scc(function, &function.blocks[block]));
         let mut spans = SecondaryMap::with_default(0..0);
         let mut runs = Vec::new();
         for &block in &function.layout {
@@ -306,10 +306,10 @@ impl<'a> Builder<'a> {
 
 fn kind_of(insts: &[Inst]) -> Kind {
     let seen = Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT;
-    match insts {
-        [only] if only.effects() & seen == Effects::LOAD => only.unit().map_or(Kind::Effect, Kind::Load),
-        _ if insts.iter().any(|inst| inst.has(seen)) => Kind::Effect,
-        _ => Kind::Compute,
+    match (insts.iter().map(Inst::effects).collect::<Effects>() & seen, insts) {
+        (effects, _) if effects.is_empty() => Kind::Compute,
+        (Effects::LOAD, [only]) => only.unit().map_or(Kind::Effect, Kind::Load),
+        _ => Kind::Effect,
     }
 }
 

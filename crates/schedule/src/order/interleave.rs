@@ -22,6 +22,9 @@ pub fn interleave(cursor: &mut Cursor, limit: Pressure) {
             for node in cursor.ready_within(WINDOW).take(CANDIDATES) {
                 if start_of(node) < start_of(best) && cursor.has_room(node, cursor.growth(node), limit) {
                     best = node;
+                    if start_of(best) == now {
+                        break;
+                    }
                 }
             }
         }

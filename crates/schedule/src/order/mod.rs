@@ -34,9 +34,11 @@ const FRAGMENTATION: Pressure = Pressure { scalar: 12, vector: 4 };
 const FREE_IN_CALLEE: Pressure = Pressure { scalar: 24, vector: 36 };
 /// So few lower no processor's occupancy.
 const FEW_VGPRS: i32 = 20;
+/// The entry, two instructions to exchange, and the exit.
+const SMALLEST: usize = 4;
 
 pub fn order_instructions(function: &mut Function) {
-    if function.stage != Stage::Ssa {
+    if function.stage != Stage::Ssa || function.insts().nth(SMALLEST - 1).is_none() {
         return;
     }
     let graph = Graph::new(function);
@@ -63,6 +65,10 @@ pub fn order_instructions(function: &mut Function) {
 /// Returns the registers that the function then needs. A region that is not at that peak keeps its author's order.
 fn sink_where_it_helps(function: &Function, graph: &Graph, order: &mut [Node], cursor: &mut Cursor) -> Pressure {
     let scalar_room = affordable(function, Pressure::default()).scalar;
+    let peak = graph.regions.iter().fold(graph.peak_outside_regions, |peak, region| peak.max(region.peak));
+    if peak.vector <= FEW_VGPRS && peak.scalar <= scalar_room {
+        return peak;
+    }
     let mut sinker = Sinker::new(graph, scalar_room);
     let mut needed = graph.peak_outside_regions;
     let mut by_peak: Vec<&Region> = graph.regions.iter().collect();

@@ -29,7 +29,7 @@ pub fn cut(function: &Function, block: &BlockData, scc_is_live_out: bool, runs: 
         let mut access = ScalarAccess::of(function, inst);
         has_seen_terminator |= inst.is_terminator();
         let mut run = Run { insts: place..place + 1, access, is_fixed: has_seen_terminator };
-        run.is_fixed |= is_barrier(function, inst, access.writes);
+        run.is_fixed |= is_barrier(inst, access.writes);
         for (glue, written_at) in GLUE.into_iter().zip(&mut written_at) {
             if access.reads.meets(glue) && (written_at.is_some() || glue == Scalars::SCC) {
                 run.is_fixed |= written_at.is_none();
@@ -61,12 +61,12 @@ fn absorb_since(place: usize, runs: &mut Vec<Run>, run: &mut Run) {
     }
 }
 
-fn is_barrier(function: &Function, inst: &Inst, writes: Scalars) -> bool {
+fn is_barrier(inst: &Inst, writes: Scalars) -> bool {
     let is_untracked = |first: Reg| first > Reg::EXEC_HI && first != Reg::SCC;
     matches!(inst.op, Op::Pseudo(Pseudo::Phi | Pseudo::Entry | Pseudo::InlineAsm(_)))
         || inst.has(Effects::CALL)
         || writes.meets(Scalars::EXEC)
-        || function.implicit_writes(inst).contains(Implicit::MODE)
+        || inst.info().is_some_and(|info| info.writes.contains(Implicit::MODE))
         || inst.defs().filter_map(RegOperand::physical).any(|range| is_untracked(range.first))
 }
 

@@ -42,6 +42,10 @@ impl InFlight {
         self.events.is_empty()
     }
 
+    pub fn holds_registers(&self) -> bool {
+        !self.holds.is_empty()
+    }
+
     pub fn has(&self, events: Events) -> bool {
         self.events.intersects(events)
     }

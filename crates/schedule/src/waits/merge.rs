@@ -13,7 +13,8 @@ const REACH: u32 = 4;
 pub fn merge_neighbours(target: &Target, insts: &mut Vec<Inst>) {
     let mut edits = Edits::default();
     let mut first = 0;
-    while first < insts.len() {
+    while let Some(skipped) = insts[first..].iter().position(|inst| Counts::waited_by(target, inst).is_some()) {
+        first += skipped;
         let mut waits = nearby_waits(target, &insts[first..]).map(|(offset, counts)| (first + offset, counts));
         let (last, counts) = waits.by_ref().reduce(|(_, all), (place, more)| (place, all.with(more))).unzip();
         if let Some((last, counts)) = last.zip(counts).filter(|(last, _)| *last > first) {

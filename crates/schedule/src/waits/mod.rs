@@ -63,6 +63,11 @@ impl State for Waits<'_> {
 
     fn step(&mut self, function: &Function, issue: &[Inst], edits: &mut Edits) {
         let (target, inst) = (&function.target, &issue[0]);
+        // Most instructions are arithmetic with nothing to wait for.
+        let is_quiet = !self.in_flight.holds_registers() && self.owed == Counts::default();
+        if is_quiet && inst.unit() == Some(Unit::Valu) && !target.has(Features::PARTIAL_VCC_WRITE_HAZARD) {
+            return;
+        }
         if let Op::Pseudo(Pseudo::Drain(pending)) = inst.op {
             self.owed.include(self.in_flight.until_done(target, Events::of_pending(pending)));
             return edits.remove();
@@ -102,14 +107,11 @@ impl State for Waits<'_> {
 impl Waits<'_> {
     fn needed_by(&self, function: &Function, issue: &[Inst]) -> Counts {
         let (target, inst) = (&function.target, &issue[0]);
-        let mut access = Access::of_all(function, issue);
-        if inst.has(Effects::CALL) || inst.flags.contains(InstFlags::TAIL_CALL) {
-            // The callee waits for its arguments, and so for anything that would overwrite its results.
-            access = Access::default();
-            let named = inst.regs().filter(|reg| !reg.is_implicit()).filter_map(|reg| reg.physical());
-            named.for_each(|range| access.writes.insert(range));
+        let mut counts = Counts::default();
+        if self.in_flight.holds_registers() {
+            counts =
+                self.in_flight.until_free(target, own_access(function, issue), events::ordered_writer(target, inst));
         }
-        let mut counts = self.in_flight.until_free(target, access, events::ordered_writer(target, inst));
         let awaited = awaited_events(target, inst);
         if !awaited.is_empty() {
             counts.include(self.in_flight.until_done(target, awaited));
@@ -136,6 +138,18 @@ impl Waits<'_> {
             self.vccz_is_stale = !is_whole || smem_spoils && self.in_flight.has(Events::SCALAR_LOADS);
         }
     }
+}
+
+/// A callee waits for its own arguments, and so for anything that would overwrite its results.
+fn own_access(function: &Function, issue: &[Inst]) -> Access {
+    let inst = &issue[0];
+    if !inst.has(Effects::CALL) && !inst.flags.contains(InstFlags::TAIL_CALL) {
+        return Access::of_all(function, issue);
+    }
+    let mut access = Access::default();
+    let named = inst.regs().filter(|reg| !reg.is_implicit()).filter_map(|reg| reg.physical());
+    named.for_each(|range| access.writes.insert(range));
+    access
 }
 
 /// What must have finished before `inst`, whatever registers it has.
