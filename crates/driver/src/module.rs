@@ -190,7 +190,7 @@ fn define_functions(
 
 pub fn emission_error(tracer: &Tracer, error: &gcnc_asm::Error) -> Diagnostic {
     match error.origin() {
-        _ if error.is_internal() => tracer.internal_error(error),
+        _ if error.is_internal() => tracer.unfit_code(error),
         Some(origin) => Diagnostic::error(error).at(Span { start: origin, end: origin }),
         None => tracer.error(error),
     }

@@ -150,7 +150,7 @@ impl MachinePass {
             Run::Always(run) => tracer.run(self.name, || run(&mut machine.function)),
             Run::OrFail(run) => tracer.run(self.name, || run(machine)).map_err(|failure| match failure {
                 Failure::Input(cause) => tracer.error(cause),
-                Failure::Internal(cause) => tracer.internal_error(cause),
+                Failure::Internal(cause) => tracer.unfit_code(cause),
             })?,
         }
         check(tracer, self.name, &machine.function)

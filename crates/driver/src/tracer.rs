@@ -95,6 +95,11 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    /// A pass refuses the machine code that it was given. Whoever wrote that code is at fault.
+    pub fn unfit_code(&self, cause: impl Display) -> Diagnostic {
+        if self.options.debug.source_is_mir { self.error(cause) } else { self.internal_error(cause) }
+    }
+
     /// The pass that ran last is at fault.
     pub fn internal_error(&self, cause: impl Display) -> Diagnostic {
         let subject = self.function.map_or_else(|| "the module".to_owned(), |function| format!("`{}`", function.name));

@@ -94,6 +94,11 @@ impl Body {
         body
     }
 
+    /// Makes room for `count` more values.
+    pub fn reserve(&mut self, count: usize) {
+        self.values.reserve_exact(count);
+    }
+
     /// One more than the largest value index, for sizing side tables.
     pub fn value_count(&self) -> usize {
         self.values.len()

@@ -31,10 +31,12 @@ pub enum Constant {
 pub struct WideInt(u32);
 entity_impl!(WideInt, "wide");
 
+type Compound = (Type, Op, Flags, SmallVec<[Value; 4]>);
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Interner {
     leaves: FxHashMap<(Type, Constant), Value>,
-    compounds: FxHashMap<(Type, Op, Flags, SmallVec<[Value; 4]>), Value>,
+    compounds: FxHashMap<Compound, Value>,
     wide_ids: FxHashMap<Box<[u64]>, WideInt>,
     wide_words: PrimaryMap<WideInt, Box<[u64]>>,
 }

@@ -47,8 +47,8 @@ pub fn run(program: &mut Program, options: &Options) {
     }
     let budget = FREE_GROWTH + 10 * bodies.values().flatten().map(Body::value_count).sum::<usize>();
     let mut inliner = Inliner { module, options, references, states: SecondaryMap::new(), budget };
-    let mut stack: Vec<(GlobalId, Option<Vec<(Value, GlobalId)>>)> =
-        module.functions().map(|(id, _)| (id, None)).collect();
+    // A function comes off the stack twice: to find its calls, and with them once its callees are finished.
+    let mut stack: Vec<(GlobalId, Option<Vec<_>>)> = module.functions().map(|(id, _)| (id, None)).collect();
     while let Some((id, calls)) = stack.pop() {
         match (calls, &bodies[id]) {
             (None, Some(body)) if inliner.states[id] == State::Unvisited => {

@@ -214,6 +214,7 @@ keywords! {
     b"section" => Compound(self::Compound::Section),
     b"spir_kernel" => attr(Attr::CallingConv(CallingConv::Kernel)),
     b"spir_func" => attr(Attr::CallingConv(CallingConv::C)),
+    b"hidden" => attr(Attr::Visibility(Visibility::Hidden)),
     b"dso_local" => attr(Attr::DsoLocal),
     b"externally_initialized" => attr(Attr::ExternallyInitialized),
     b"sideeffect" => attr(Attr::SideEffect),

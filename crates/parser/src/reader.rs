@@ -9,13 +9,16 @@ use rustc_hash::FxHashMap;
 use crate::entities::{Entity, WrittenParam};
 use crate::grammar::StartParser;
 use crate::intrinsics::Builtin;
-use crate::lexer::{Lexer, Spanned};
+use crate::lexer::{Batches, Lexer, Spanned};
 use crate::locals::Locals;
 use crate::metadata::Metadata;
 use crate::text::{excerpt, unquote};
 use crate::token::{Attr, Token};
 use crate::types::WrittenType;
 use crate::{Names, Result, syntax_error};
+
+/// A little below what LLVM's own output has, so that a body seldom has to grow while it is read.
+const TEXT_BYTES_PER_VALUE: usize = 36;
 
 /// What the names at a file's top level stand for.
 #[derive(Default)]
@@ -142,6 +145,7 @@ impl<'a> Reader<'a> {
         let function = module.function(id).expect("only functions have bodies");
         let definition = &scope.definitions[id];
         let mut body = Body::new(id, function.params.iter().map(|param| param.ty));
+        body.reserve(definition.body.range().len() / TEXT_BYTES_PER_VALUE);
         if names == Names::Keep {
             body.keep_names();
         }
@@ -159,7 +163,7 @@ impl<'a> Reader<'a> {
     }
 
     fn run(&mut self, first: Option<Spanned>, text: Span) -> Result<Option<Box<Entity>>> {
-        let tokens = first.map(Ok).into_iter().chain(Lexer::new(self.scope.source, text));
+        let tokens = Batches::new(first, Lexer::new(self.scope.source, text));
         StartParser::new().parse(self, tokens).map_err(|error| syntax_error::describe(self.scope.source, error))
     }
 

@@ -36,11 +36,14 @@ impl Display for Name<'_> {
     }
 }
 
+/// Structs in the order in which they were met, and the place of each.
+type Numbering = (Vec<StructId>, FxHashMap<StructId, usize>);
+
 /// Writes types. Structs that hold structs get names, or the text could grow exponentially with their depth.
 #[derive(Clone)]
 pub struct TypeNames<'a> {
     pub types: &'a Types,
-    named: Rc<RefCell<(Vec<StructId>, FxHashMap<StructId, usize>)>>,
+    named: Rc<RefCell<Numbering>>,
 }
 
 impl<'a> TypeNames<'a> {

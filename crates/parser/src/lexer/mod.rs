@@ -3,8 +3,10 @@
 //! Phrases such as `align 4`, `ptr addrspace(1)` and `%x =` become one token, and the comma before an attribute is
 //! dropped. That keeps the grammar small and free of conflicts, although LLVM text does not end statements with lines.
 
+mod batches;
 mod phrases;
 
+pub use batches::Batches;
 use gcnc_ir::{AddrSpace, Error, FloatType, Scalar, Span, Type};
 use logos::Logos;
 
