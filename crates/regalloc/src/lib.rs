@@ -28,7 +28,6 @@ mod rewrite;
 mod scratch_setup;
 mod segments;
 mod slots;
-mod spread;
 mod webs;
 mod window;
 

@@ -13,7 +13,9 @@ use crate::liveness::{Cell, Definition, Liveness, Segment, Segments};
 use crate::program::{Point, Program};
 
 /// Blocks that may be walked for each step of the function.
-const WALK_BUDGET: usize = 16;
+const WALK_BUDGET: usize = 4;
+/// Blocks that may be walked besides, which keeps liveness exact in all functions of ordinary size.
+const FREE_WALK: usize = 200_000;
 /// A value that spans no more blocks than this is always walked.
 const SHORT_SPAN: usize = 16;
 
@@ -31,9 +33,14 @@ pub fn spread(
     uses: &[(Cell, DistantUse)],
 ) -> Result<(), Error> {
     let uses = Groups::new(liveness.definitions.len(), uses);
-    let mut walk =
-        Walk { program, flow, blocks: vec![BlockState::default(); program.spans.len()], live: vec![], pending: vec![] };
-    let mut budget = WALK_BUDGET * program.steps.len() + 100_000;
+    let mut walk = Walk {
+        program,
+        flow,
+        blocks: vec![BlockState::default(); program.spans.len()],
+        last: Position::default(),
+        pending: vec![],
+    };
+    let mut budget = WALK_BUDGET * program.steps.len() + FREE_WALK;
     for (vreg, class) in &program.classes {
         for cell in liveness.cells(RegOperand::virt(vreg, class.dwords)) {
             let Some(last_use) = uses[cell].last() else { continue };
@@ -47,7 +54,7 @@ pub fn spread(
                 segments.pop();
             }
             let last_block = flow.last_reaching(definition.block, last_use.block);
-            let span = last_block.index() - definition.block.index();
+            let span = last_block.index().saturating_sub(definition.block.index());
             let block_end = |block: Position| program.spans[block.index()].points.end;
             if span <= SHORT_SPAN || span <= budget {
                 budget = budget.saturating_sub(span);
@@ -82,8 +89,8 @@ struct Walk<'a> {
     program: &'a Program,
     flow: &'a Flow,
     blocks: Vec<BlockState>,
-    /// The blocks whose `need` is set.
-    live: Vec<Position>,
+    /// The last block whose `need` is set.
+    last: Position,
     /// The blocks whose predecessors are yet to be marked.
     pending: Vec<Position>,
 }
@@ -117,14 +124,15 @@ impl Walk<'_> {
         }
 
         let mut open = Segment { end: self.program.spans[definition.block.index()].points.end, ..definition.segment };
-        self.live.sort_unstable();
-        for block in self.live.drain(..) {
-            let start = self.program.spans[block.index()].points.start;
+        let spanned = definition.block.index()..=std::mem::take(&mut self.last).max(definition.block).index();
+        let states = self.blocks[spanned.clone()].iter_mut().map(std::mem::take);
+        for (state, span) in states.zip(&self.program.spans[spanned]).filter(|it| it.0.need != Need::None) {
+            let start = span.points.start;
             if start != open.end {
                 segments.push(open);
                 open.start = start;
             }
-            open.end = std::mem::take(&mut self.blocks[block.index()]).end;
+            open.end = state.end;
         }
         segments.push(open);
         Ok(())
@@ -132,9 +140,7 @@ impl Walk<'_> {
 
     fn mark(&mut self, block: Position, end: Point, need: Need) {
         let state = &mut self.blocks[block.index()];
-        if state.need == Need::None {
-            self.live.push(block);
-        }
+        self.last = self.last.max(block);
         if state.need < need {
             self.pending.push(block);
         }
