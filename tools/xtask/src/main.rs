@@ -10,15 +10,15 @@ mod differential;
 mod dist;
 mod encodings;
 mod environment;
+mod findings;
+mod fuzz;
 mod install;
 mod matrices;
 mod measure;
 mod mutate;
-mod scaling;
-mod findings;
-mod fuzz;
 mod parallel;
 mod replay;
+mod scaling;
 mod transcript;
 
 use clap::Parser;
