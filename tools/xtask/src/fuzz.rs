@@ -70,8 +70,8 @@ pub struct Arguments {
 struct Tally {
     agreed: u64,
     inconclusive: u64,
-    /// llc could not compile the kernel, which says nothing about this project.
-    refused: u64,
+    /// llc could not compile the kernel, or opt made one that cannot be interpreted.
+    skipped: u64,
     failed: u64,
 }
 
@@ -113,10 +113,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
     for (kind, seeds) in kinds.iter() {
         println!("{:5} x {kind} (seeds {:?})", seeds.len(), &seeds[..seeds.len().min(6)]);
     }
-    for (target, Tally { agreed, inconclusive, refused, failed }) in fuzzer.arguments.targets.iter().zip(tallies.iter())
+    for (target, Tally { agreed, inconclusive, skipped, failed }) in fuzzer.arguments.targets.iter().zip(tallies.iter())
     {
-        let refused = if fuzzer.compiler.is_llc() { format!(", {refused} refused by llc") } else { String::new() };
-        println!("{target:10} {agreed:6} agreed, {inconclusive} inconclusive{refused}, {failed} failed");
+        println!("{target:10} {agreed:6} agreed, {inconclusive} inconclusive, {skipped} skipped, {failed} failed");
     }
     ensure!(kinds.is_empty(), "some kernels failed; see {}", fuzzer.out.display());
     Ok(())
@@ -169,7 +168,7 @@ impl Fuzzer {
             match result {
                 Ok(Judgement::Agrees) => tally(|tally| &mut tally.agreed),
                 Ok(Judgement::Inconclusive(_)) => tally(|tally| &mut tally.inconclusive),
-                Ok(_) => tally(|tally| &mut tally.refused),
+                Ok(_) => tally(|tally| &mut tally.skipped),
                 Err(failure) => {
                     tally(|tally| &mut tally.failed);
                     self.report(sample, job, &module, failure)?;
@@ -188,7 +187,13 @@ impl Fuzzer {
         let Sample { program, text, cases } = sample;
         let wave_size = if program.sees_waves { job.target.wave_size } else { 64 };
         let case = cases.entry(wave_size).or_insert_with(|| interpret(program, text, wave_size));
-        let case = case.as_ref().map_err(|message| fail("generator", message))?;
+        let case = match case {
+            Ok(case) => case,
+            Err(message) if self.arguments.through.is_some() && message.contains("more than 128 bits") => {
+                return Ok(Judgement::NotRun(message.clone()));
+            }
+            Err(message) => return Err(fail("generator", message)),
+        };
         let pedantic = !self.compiler.is_llc();
         let (judgement, _) = match code {
             Some(code) => case.judge(code, pedantic),

@@ -17,7 +17,11 @@ impl Generator {
         let step = self.pick(&[1, 1, 1, -1, 2, 16]);
         let near_signed_limit = (1i128 << (ty.bits() - 1)) - 2;
         let start = match self.rng.u32(..6) {
-            0 => self.value(&ty),
+            // A copy, since the loop's body may assign to the original.
+            0 => {
+                let value = self.value(&ty);
+                self.copy(&value)
+            }
             _ => Value::int(&ty, self.pick(&[0, 0, 0, 5, -2, near_signed_limit])),
         };
         let trips = self.index(TRIPS);
