@@ -11,6 +11,7 @@ use gcnc_target::{Opcode, Reg};
 
 use crate::convention::callee_saved;
 use crate::regset::{PerBank, RegSet, alignment, is_allocatable};
+use crate::window::is_same_source;
 
 /// Returns whether the function is already known to need scratch.
 pub fn prepare(function: &mut Function) -> bool {
@@ -78,16 +79,21 @@ fn is_misaligned(function: &Function, reg: RegOperand) -> bool {
     }
 }
 
+fn first_misaligned(function: &Function, inst: &Inst) -> Option<RegOperand> {
+    inst.uses().find(|&reg| is_misaligned(function, reg))
+}
+
 fn align_operands(function: &mut Function, insts: Vec<Inst>) -> Vec<Inst> {
     let mut aligned = Vec::with_capacity(insts.len() + 4);
     for mut inst in insts {
         if !matches!(inst.op, Op::Pseudo(Pseudo::Phi | Pseudo::Copy | Pseudo::RegSequence)) {
-            for reg in inst.regs_mut() {
-                if is_misaligned(function, *reg) {
-                    let copy = function.new_reg(RegClass::scalar(reg.dwords));
-                    aligned.push(Inst::new(Pseudo::Copy, [copy.def().into(), reg.read().into()]));
-                    reg.register = copy.register;
-                }
+            while let Some(source) = first_misaligned(function, &inst) {
+                let copy = function.new_reg(RegClass::scalar(source.dwords));
+                aligned.push(Inst::new(Pseudo::Copy, [copy.def().into(), source.read().into()]));
+                // Two copies of one source would cross the constant bus twice.
+                inst.regs_mut()
+                    .filter(|reg| is_same_source(**reg, source))
+                    .for_each(|reg| reg.register = copy.register);
             }
         }
         aligned.push(inst);

@@ -101,8 +101,10 @@ impl<'a> Writer<'a> {
                 .filter_map(move |it| Some((it, original.operands[it.operand].reg()?, register(bank, it.first))))
         });
         for (visit, reg, first) in spilled.clone() {
-            if let Some(physical) = inst.operands[visit.operand].reg_mut() {
-                physical.register = Register::Physical(first);
+            for index in window::served_operands(original, visit.operand) {
+                if let Some(physical) = inst.operands[index].reg_mut() {
+                    physical.register = Register::Physical(first);
+                }
             }
             if visit.needs_load {
                 self.for_each_home(reg, first, Emitter::load);

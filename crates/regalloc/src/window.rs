@@ -15,6 +15,7 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use gcnc_mir::{Bank, Function, Inst, RegOperand};
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, VReg};
+use smallvec::SmallVec;
 
 use crate::Analysis;
 use crate::assign::{Assignment, Shortage};
@@ -34,6 +35,18 @@ pub struct Visit {
     pub operand: usize,
     pub first: Number,
     pub needs_load: bool,
+}
+
+/// Two such sources share one visit. In two places, a scalar would cross the constant bus twice.
+pub fn is_same_source(one: RegOperand, other: RegOperand) -> bool {
+    [one, other].iter().all(|reg| !reg.is_def() && reg.fixed.is_none()) && one.read() == other.read()
+}
+
+/// The indices of the operands that the visit of `operand` serves.
+pub fn served_operands(inst: &Inst, operand: usize) -> impl Iterator<Item = usize> {
+    let regs = move |index: usize| inst.operands[operand].reg().zip(inst.operands[index].reg());
+    (0..inst.operands.len())
+        .filter(move |&index| index == operand || regs(index).is_some_and(|(one, other)| is_same_source(one, other)))
 }
 
 /// The visits to one bank's window, in order.
@@ -120,10 +133,15 @@ impl Planner<'_> {
         }
         let tied = self.function.tied_operands(inst);
         let mut free = RegSet::range(self.window.clone()) - busy;
-        let mut singles = smallvec::SmallVec::<[(usize, Cell, bool); 8]>::new();
-        let mut overwritten = smallvec::SmallVec::<[RegOperand; 2]>::new();
+        let mut singles = SmallVec::<[(usize, Cell, bool); 8]>::new();
+        let mut overwritten = SmallVec::<[RegOperand; 2]>::new();
+        let mut visited = SmallVec::<[RegOperand; 8]>::new();
         for (operand, reg) in inst.operands.iter().enumerate().filter_map(|(index, it)| Some((index, it.reg()?))) {
             let Some(cell) = self.spilled(reg).filter(|_| tied.iter().all(|pair| pair.1 != operand)) else { continue };
+            if visited.iter().any(|&earlier| is_same_source(earlier, reg)) {
+                continue;
+            }
+            visited.push(reg);
             let is_tied = tied.iter().any(|pair| pair.0 == operand);
             if reg.dwords == 1 && !is_tied {
                 singles.push((operand, cell, reg.is_def()));
@@ -174,6 +192,7 @@ impl Planner<'_> {
             }
         }
         let late = self.function.late_sources(inst);
+        let is_late = |operand| served_operands(inst, operand).any(|index| late.includes(self.function, inst, index));
         for &(operand, cell, is_def) in singles.iter().rev() {
             if is_def {
                 self.pieces[cell] = Some((self.line.new_vreg(), point));
@@ -181,7 +200,7 @@ impl Planner<'_> {
             let Some((piece, _)) = self.pieces[cell] else { continue };
             let index = self.line.add(match is_def {
                 true => Operand::reg_def(piece),
-                false if late.includes(self.function, inst, operand) => Operand::reg_use_at_end(piece),
+                false if is_late(operand) => Operand::reg_use_at_end(piece),
                 false => Operand::reg_use(piece),
             });
             self.visits

@@ -163,6 +163,7 @@ impl Builder {
             6 => {
                 (Opcode::VMqsadU32U8.into(), RegClass::vector(4), vec![self.vector(2), self.vector(1), self.vector(4)])
             }
+            12 => (Opcode::VMulF64.into(), RegClass::vector(2), vec![self.pick(RegClass::scalar(2)); 2]),
             7 => (Opcode::SMulI32.into(), scalar, vec![self.pick(scalar), self.pick(scalar)]),
             8 => return self.scalar_load(Opcode::SLoadDwordx4, 4),
             9 => {
