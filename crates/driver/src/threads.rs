@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 /// A thread pays for its start only with at least this much source to work on.
-const SOURCE_BYTES_PER_THREAD: usize = 32 << 10;
+const SOURCE_BYTES_PER_THREAD: usize = 256 << 10;
 /// As much as a main thread usually has, so that no input compiles on one thread only.
 const STACK_BYTES: usize = 8 << 20;
 
