@@ -13,7 +13,7 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use gcnc_mir::{Bank, Function, Inst, RegOperand};
+use gcnc_mir::{Bank, Function, Inst, Pseudo, RegOperand};
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, VReg};
 use smallvec::SmallVec;
 
@@ -104,7 +104,12 @@ enum Choice {
 
 impl Planner<'_> {
     fn step(&mut self, point: Point, insts: &[Inst]) -> Result<(), Shortage> {
-        let busy = self.fixed.taken(point.saturating_sub(1)..point + 1) & RegSet::range(self.window.clone());
+        // What a call overwrote is free again at once, unless moves follow that fetch its results.
+        let follows_call = point > 0
+            && matches!(self.analysis.program.steps[point as usize], Step::Inst(_))
+            && matches!(self.analysis.program.steps[point as usize - 1], Step::Inst(index) if insts[index as usize].is(Pseudo::Call));
+        let since = if follows_call { point } else { point.saturating_sub(1) };
+        let busy = self.fixed.taken(since..point + 1) & RegSet::range(self.window.clone());
         if !busy.is_empty() || point - self.stretch > LONGEST_STRETCH {
             self.stretch = point;
         }

@@ -43,6 +43,10 @@ impl Summary {
         for inst in body.all_insts() {
             let mut operands = body.operands(inst);
             match body.op(inst) {
+                // The hidden arguments lie behind the others, and old libraries reach them from there.
+                Op::Intrinsic(gcnc_ir::Intrinsic::KernargSegmentPtr) => {
+                    summary.inputs |= Inputs::KERNARG_PTR | Inputs::HIDDEN_ARGUMENTS;
+                }
                 Op::Intrinsic(intrinsic) => summary.inputs |= Inputs::read_by(intrinsic, target),
                 Op::Cast(CastOp::AddrSpaceCast) if body.ty(operands[0]).addr_space() == Some(AddrSpace::PRIVATE) => {
                     summary.inputs |= Inputs::FLAT_SCRATCH;
