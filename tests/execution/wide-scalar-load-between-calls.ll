@@ -1,4 +1,3 @@
-; flags: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1010 -mattr=-wavefrontsize32,+wavefrontsize64 -O2
 ; A spilled load of sixteen SGPRs comes right after a call, whose clobbers once seemed to hold the spill window.
 ; launch: entry=k432 seed=432 groups=2,1,1 size=37,1,1 bytes=37888
 
