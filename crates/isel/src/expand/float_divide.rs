@@ -21,7 +21,7 @@ impl FloatOps<'_> {
         }
         let approximate = self.flags.contains(Flags::AFN);
         match self.float {
-            Float::F64 if approximate => self.divide_by_refined_reciprocal(a, b),
+            // Refining a plain reciprocal saves three instructions, but makes NaN of a zero or infinite divisor.
             Float::F64 => self.divide_exactly(a, b),
             Float::F32 if approximate => self.times_reciprocal(a, b),
             Float::F32 if self.ulps >= 1.0 && (self.is_unit(a) || self.flags.contains(Flags::ARCP)) => {
@@ -102,17 +102,6 @@ impl FloatOps<'_> {
         let quotient = wide.fma(error, reciprocal, estimate);
         let quotient = self.g.alu(VCvtF16F32, &[quotient]);
         self.g.alu(VDivFixupF16, &[quotient, b, a])
-    }
-
-    fn divide_by_refined_reciprocal(&mut self, a: Node, b: Node) -> Node {
-        let (mut reciprocal, one) = (self.g.alu(VRcpF64, &[b]), self.constant(1.0));
-        for _ in 0..2 {
-            let error = self.residual(b, reciprocal, one);
-            reciprocal = self.fma(error, reciprocal, reciprocal);
-        }
-        let estimate = self.times(a, reciprocal);
-        let error = self.residual(b, estimate, a);
-        self.fma(error, reciprocal, estimate)
     }
 
     /// The sequence that `v_div_scale`, `v_div_fmas` and `v_div_fixup` are made for.
