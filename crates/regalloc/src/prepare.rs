@@ -37,7 +37,25 @@ pub fn prepare(function: &mut Function) -> bool {
         }
         function.blocks[block].insts = if has_misaligned { align_operands(function, insts) } else { insts };
     }
+    receive_vectors_in_whole_quads(function);
     needs_scratch
+}
+
+/// Helper lanes have inputs too, so a shader that starts by enabling them may move or spill none before that.
+fn receive_vectors_in_whole_quads(function: &mut Function) {
+    let (entry, exec) = (function.layout[0], function.exec());
+    let insts = &function.blocks[entry].insts;
+    let enables_helpers = |inst: &Inst| {
+        (inst.is(Opcode::SWqmB32) || inst.is(Opcode::SWqmB64)) && inst.defs().any(|def| def.read() == exec)
+    };
+    let is_vector = |reg: RegOperand| function.bank(reg) == Bank::Vector;
+    let mut opening = insts.iter().skip(1).take_while(|inst| !inst.regs().any(is_vector));
+    let Some(last) = opening.position(enables_helpers).filter(|_| insts[0].is(Pseudo::Entry)) else { return };
+    let insts = &mut function.blocks[entry].insts;
+    let is_in_vgprs = |input: &Operand| input.reg().and_then(|reg| reg.fixed).is_some_and(Reg::is_vgpr);
+    let (vectors, scalars) = insts[0].operands.iter().copied().partition(is_in_vgprs);
+    insts[0].operands = scalars;
+    insts.insert(last + 2, Inst { operands: vectors, ..Inst::new(Pseudo::Entry, []) });
 }
 
 /// A copy to or from EXEC, M0 or the like stays one instruction, with its flags.
