@@ -15,6 +15,7 @@ impl RegSet {
     pub const EMPTY: Self = Self([0; WORDS]);
     pub const VGPRS: Self = Self([0, 0, !0, !0, !0, !0]);
     pub const SGPRS: Self = Self::scalar_range(Reg::sgpr(0), Reg::SGPRS);
+    pub const TTMPS: Self = Self::scalar_range(Reg::ttmp(0), Reg::TTMPS);
     pub const VCC: Self = Self::scalar_range(Reg::VCC_LO, 2);
     pub const EXEC: Self = Self::scalar_range(Reg::EXEC_LO, 2);
     pub const M0: Self = Self::scalar_range(Reg::M0, 1);

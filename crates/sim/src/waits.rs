@@ -167,7 +167,9 @@ impl Pending {
             Format::Export => self.push(Counter::Export, source(inst.reads), done_at),
             _ => {
                 let Some(counter) = vmem_counter(inst) else { return };
-                self.push(counter, result(), done_at);
+                // What a flat load gets from vector memory arrives in order too. Only its LDS side does not.
+                let class = self.features.contains(Features::VMEM_WRITES_IN_ORDER).then_some(counter);
+                self.push(counter, Operation { class, ..result() }, done_at);
                 if inst.info.format == Format::Flat {
                     self.push(Counter::Ds, result(), done_at);
                 }

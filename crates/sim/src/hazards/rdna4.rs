@@ -27,11 +27,11 @@ impl State {
         }
         let reads = inst.reads & (RegSet::SGPRS | RegSet::VCC);
         // The SALU waits for the VALU's writes by itself.
-        let salu_reads = |registers| inst.is_salu() && reads.meets(registers);
+        let salu_reads = |registers| inst.is_salu() && inst.reads.meets(registers);
         if flushes || drains(inst, depctr::VA_VCC) || salu_reads(RegSet::VCC) {
             self.from_valu -= RegSet::VCC;
         }
-        if flushes || drains(inst, depctr::VA_SDST) || salu_reads(RegSet::SGPRS) {
+        if flushes || drains(inst, depctr::VA_SDST) || salu_reads(RegSet::SGPRS | RegSet::TTMPS) {
             self.from_valu -= RegSet::SGPRS;
         }
         if !inst.is_valu() && !inst.is_salu() {

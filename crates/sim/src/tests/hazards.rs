@@ -146,6 +146,7 @@ fn rdna4_rewritten_scalars() {
     let read = "v_mov_b32 v2, s20";
     trips(cpu, &format!("{read}; s_mov_b32 s21, 0; {{s_wait_alu 0xfffe}}; s_mov_b32 s22, s21"), "s_wait_alu");
     trips(cpu, &format!("{read}; v_readfirstlane_b32 s20, v0; {{s_wait_alu 0xf1ff}}; {read}"), "s_wait_alu");
+    trips(cpu, &format!("{read}; v_readfirstlane_b32 s20, v0; {{s_mov_b32 s22, ttmp9}}; {read}"), "s_wait_alu");
     let select = "v_cndmask_b32 v2, v0, v1, vcc_lo";
     trips(cpu, &format!("{select}; v_cmp_eq_u32 vcc_lo, 0, v0; {{s_wait_alu 0xfffd}}; {select}"), "s_wait_alu");
     let flush = "s_load_b32 s24, s[6:7], 0|global_load_b32 v3, v1, s[6:7]";

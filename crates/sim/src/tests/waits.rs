@@ -47,6 +47,7 @@ fn flat_needs_both_counters() {
     let load = "v_mov_b32 v4, s6; v_mov_b32 v5, s7; flat_load_dword v2, v[4:5]";
     trips("gfx1030", &format!("{load}; s_waitcnt vmcnt(0) {{lgkmcnt(0)}}; v_mov_b32 v3, v2"), "lgkmcnt");
     trips("gfx1030", &format!("{load}; s_waitcnt {{vmcnt(0)}} lgkmcnt(0); v_mov_b32 v3, v2"), "vmcnt");
+    trips("gfx1030", &format!("{load}; {{s_waitcnt lgkmcnt(0)}}; global_load_dword v2, v1, s[6:7]"), "lgkmcnt");
 }
 
 #[test]
