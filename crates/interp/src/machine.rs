@@ -107,8 +107,7 @@ impl<'a> Machine<'a> {
             arguments.push(values.iter().map(cells).collect());
         }
         segment.data.resize(segment.data.len().next_multiple_of(8), 0);
-        // Apart from the explicit arguments, since a kernel only has hidden ones if it asks for their address.
-        self.implicit_arguments = address::KERNARG + (1 << 32);
+        self.implicit_arguments = address::KERNARG + segment.data.len() as u64;
         let hidden = Bytes::exact(dispatch::hidden_arguments(launch).into());
 
         let mut packet = Bytes::exact(dispatch::packet(launch, 0, 0).into());
