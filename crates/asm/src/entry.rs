@@ -61,6 +61,8 @@ pub struct Kernel {
     pub max_workgroup_size: u32,
     pub required_workgroup_size: Option<[u32; 3]>,
     pub workgroup_size_hint: Option<[u32; 3]>,
+    /// The OpenCL type that the kernel mostly computes in, such as `float4`.
+    pub vector_type_hint: Option<String>,
     pub uniform_workgroup_size: bool,
     /// Such as `OpenCL C` and `[2, 0]`.
     pub language: Option<(&'static str, [u32; 2])>,

@@ -10,6 +10,8 @@ pub enum Error {
     BadAlias(String),
     #[error("`{0}` is too large or too strictly aligned: the limit on a section of an object file is 1 GiB")]
     TooLarge(String),
+    #[error("the metadata `!amdgpu.pal.metadata.msgpack` {0}")]
+    BadPalMetadata(&'static str),
     #[error("cannot assemble `{line}`: {fault}")]
     Assembly { line: String, fault: String, origin: u32 },
     #[error("a branch is too far from its target")]

@@ -10,7 +10,7 @@ use crate::{Argument, FunctionDefinition, FunctionKind, Kernel, Module};
 pub(crate) fn metadata(module: &Module) -> Option<Value> {
     match module.target.os {
         Os::AmdHsa => Some(hsa_metadata(module)),
-        Os::AmdPal => Some(crate::graphics::pal_metadata(module)),
+        Os::AmdPal => Some(module.pal_metadata.with(crate::graphics::pal_metadata(module))),
         Os::Mesa3d | Os::None => None,
     }
 }
@@ -67,6 +67,7 @@ fn kernel(global: &Global, function: &FunctionDefinition, kernel: &Kernel) -> Va
         (".symbol", some(global.name.descriptor().plain())),
         (".uniform_work_group_size", kernel.uniform_workgroup_size.then(|| 1.into())),
         (".uses_dynamic_stack", some(resources.has_dynamic_stack)),
+        (".vec_type_hint", kernel.vector_type_hint.as_deref().map(Value::from)),
         (".vgpr_count", some(resources.vgprs)),
         (".vgpr_spill_count", some(resources.vgpr_spills)),
         (".wavefront_size", some(target.wave.lanes())),

@@ -6,7 +6,7 @@ use gcnc_object::elf::SectionKind;
 use gcnc_target::{Features, Generation, Os, Target};
 
 use crate::name::Name;
-use crate::{Code, Error, Kernel, Resources, Shader, Visibility};
+use crate::{Code, Error, Kernel, PalMetadata, Resources, Shader, Visibility};
 
 const MAX_ALIAS_CHAIN: usize = 256;
 
@@ -31,6 +31,7 @@ pub struct Module {
     pub printf_formats: Vec<String>,
     /// Module-level inline assembly.
     pub inline_asm: String,
+    pub pal_metadata: PalMetadata,
     pub(crate) globals: PrimaryMap<Symbol, Global>,
 }
 
@@ -140,6 +141,7 @@ impl Module {
             code_object_version,
             printf_formats: Vec::new(),
             inline_asm: String::new(),
+            pal_metadata: PalMetadata::default(),
             globals,
         }
     }

@@ -64,16 +64,24 @@ macro_rules! unsigned {
 }
 unsigned!(u8, u16, u32, u64);
 
-fn digits<const RADIX: u64>(mut value: u64, out: &mut String) {
-    let mut buffer = [0; 20];
-    let mut start = buffer.len();
-    loop {
-        start -= 1;
-        buffer[start] = b"0123456789abcdef"[(value % RADIX) as usize];
-        value /= RADIX;
-        if value == 0 {
-            break;
-        }
+/// Most numbers are those of registers.
+#[inline]
+fn digits<const RADIX: u64>(value: u64, out: &mut String) {
+    if value >= RADIX * RADIX {
+        return many_digits::<RADIX>(value, out);
     }
-    buffer[start..].iter().for_each(|digit| out.push(char::from(*digit & 0x7f)));
+    if value >= RADIX {
+        push_digit(value / RADIX, out);
+    }
+    push_digit(value % RADIX, out);
+}
+
+fn many_digits<const RADIX: u64>(value: u64, out: &mut String) {
+    digits::<RADIX>(value / RADIX, out);
+    push_digit(value % RADIX, out);
+}
+
+#[inline]
+fn push_digit(digit: u64, out: &mut String) {
+    out.push(char::from(b"0123456789abcdef"[digit as usize] & 0x7f));
 }

@@ -10,7 +10,7 @@ pub(crate) fn document(value: &Value, out: &mut String) {
     out.push_str("...\n");
 }
 
-/// Prints a map or list. The first line has been started if `is_item`. Metadata nests to a fixed depth.
+/// Prints a map or list. The first line has been started if `is_item`. Metadata nests to a bounded depth.
 fn block(value: &Value, indent: usize, is_item: bool, out: &mut String) {
     let start_line = |index: usize, out: &mut String| {
         if index > 0 || !is_item {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use gcnc_report::ends_line;
 
 /// The most of a line that a message shows on either side of the place that it points at.
 const CONTEXT_BYTES: usize = 120;
@@ -65,7 +66,7 @@ impl Diagnostic {
     /// Where the span starts in `source`, which is what was compiled.
     pub fn position(&self, source: &[u8]) -> Option<Position> {
         let before = source.get(..self.span.as_ref()?.start)?;
-        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
+        let line = 1 + (0..before.len()).filter(|&offset| ends_line(source, offset)).count();
         let column = 1 + String::from_utf8_lossy(&before[line_start(before)..]).chars().count();
         Some(Position { line, column })
     }
@@ -86,7 +87,7 @@ impl Diagnostic {
             group = if is_whole {
                 group.element(snippet.path(file))
             } else {
-                group.element(Origin::path(file).line(position.line).char_column(position.column)).element(snippet)
+                group.element(snippet).element(Origin::path(file).line(position.line).char_column(position.column))
             };
         }
         if let Some(help) = &self.help {
@@ -99,8 +100,7 @@ impl Diagnostic {
 #[doc(hidden)]
 impl From<gcnc_ir::Error> for Diagnostic {
     fn from(error: gcnc_ir::Error) -> Self {
-        let help = error.help.map(String::from);
-        Self { help, span: Some(error.span.range()), ..Self::error(error.message) }
+        Self { help: error.help.map(String::from), ..Self::error(error.message).at(error.span) }
     }
 }
 
@@ -118,9 +118,10 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
     distances.filter(|&(distance, _)| distance <= 1 + name.len() / 5).min().map(|(_, known)| known)
 }
 
-/// Where the last line of `text` starts.
+/// Where the last line of `text` starts. A byte-order mark is no part of the first.
 fn line_start(text: &[u8]) -> usize {
-    text.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1)
+    let first = text.len() - text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).len();
+    text.iter().rposition(|&byte| byte == b'\n' || byte == b'\r').map_or(first, |end| end + 1)
 }
 
 /// The line on which `span` starts, cut short if it is long, and the part of that text to underline.
@@ -155,7 +156,16 @@ mod tests {
     #[test]
     fn keeps_the_column_of_a_line_that_it_cuts_short() {
         let text = error_at(50_000..50_001).render("a.ll", &[b'x'; 100_000], false);
-        assert!(text.contains("a.ll:1:50001") && text.len() < 1000, "{text}");
+        assert!(text.contains("a.ll:1:50001") && !text.contains("::: \n") && text.len() < 1000, "{text}");
+    }
+
+    #[test]
+    fn line_ends_and_a_byte_order_mark_do_not_move_a_position() {
+        let position = |text: &str| error_at(text.len() - 1..text.len()).position(text.as_bytes());
+        for text in ["a\n\n x", "a\r\n\r\n x", "a\r\r x"] {
+            assert_eq!(position(text), Some(Position { line: 3, column: 2 }));
+        }
+        assert_eq!(position("\u{feff} x"), Some(Position { line: 1, column: 2 }));
     }
 
     #[test]

@@ -11,7 +11,6 @@ use crate::tracer::Tracer;
 use crate::{Diagnostic, Options, Output, pipeline, target};
 
 /// Each pass that [`run_ir_passes`] knows, and what it does.
-#[doc(hidden)]
 pub const NAMED_IR_PASSES: [(&str, &str); 9] = [
     ("inline", "Inline calls, and remove internal functions that are left unused"),
     ("optimize", "Promote, fold and clean up, as the compiler does"),
@@ -25,7 +24,6 @@ pub const NAMED_IR_PASSES: [(&str, &str); 9] = [
 ];
 
 /// Runs `options.debug.run_passes` on the IR in `source`. The output is IR text.
-#[doc(hidden)]
 pub fn run_ir_passes(source: &[u8], options: &Options) -> Result<Output, Diagnostic> {
     let find = |name: &String| {
         let known = NAMED_IR_PASSES.iter().map(|&(known, _)| known);

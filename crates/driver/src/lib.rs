@@ -11,6 +11,9 @@
 //! ```
 //!
 //! [`compile`] keeps no state, does no I/O, and may be called from many threads at once.
+//!
+//! What this documentation shows is stable. Structs may gain fields and enums variants, and the wording of messages and
+//! the generated code may change.
 
 #![warn(missing_docs)]
 
@@ -33,15 +36,23 @@ mod threads;
 mod tracer;
 
 pub use diagnostic::{Diagnostic, Position, Severity};
-pub use ir_passes::{NAMED_IR_PASSES, run_ir_passes};
-pub use options::{CodeObjectVersion, DebugOptions, Format, OptLevel, Options};
-pub use output::{Kernel, OccupancyLimit, Output, Trace};
+pub use options::{CodeObjectVersion, Format, OptLevel, Options};
+pub use output::{Kernel, OccupancyLimit, Output};
 pub use processors::{Processor, processors};
 pub use progress::Progress;
 pub use report::report;
 
+/// What gcnc's own commands and tests need beyond the stable interface. Like every hidden field, it may change in any
+/// release.
+#[doc(hidden)]
+pub mod unstable {
+    pub use crate::ir_passes::{NAMED_IR_PASSES, run_ir_passes};
+    pub use crate::options::DebugOptions;
+    pub use crate::output::Trace;
+}
+
 /// The largest source that [`compile`] accepts.
-pub const MAX_SOURCE_BYTES: usize = 128 << 20;
+pub const MAX_SOURCE_BYTES: usize = gcnc_parser::limits::SOURCE_BYTES;
 
 /// Compiles the LLVM IR text in `source`.
 ///
@@ -49,12 +60,6 @@ pub const MAX_SOURCE_BYTES: usize = 128 << 20;
 ///
 /// Says why the source or the options cannot be compiled. [`Diagnostic::render`] shows where.
 pub fn compile(source: &[u8], options: &Options) -> Result<Output, Diagnostic> {
-    if source.len() > MAX_SOURCE_BYTES {
-        return Err(Diagnostic::error(format_args!(
-            "the source is over the size limit of {} MiB",
-            MAX_SOURCE_BYTES >> 20
-        )));
-    }
     pipeline::check_pass_names(&options.debug.print_after)?;
     let (mut output, trace) = tracer::Tracer::watch(options, None, |tracer| stages::compile(source, tracer))?;
     output.trace = trace;

@@ -1,7 +1,7 @@
 //! What a runtime is told about a kernel and its arguments.
 
 use gcnc_asm::{Argument, Kernel};
-use gcnc_ir::{AddrSpace, Function, KernelArgInfo, Module, Param, ParamFlags};
+use gcnc_ir::{AddrSpace, FloatType, Function, KernelArgInfo, Module, Param, ParamFlags, Type};
 use gcnc_isel::{FunctionAbi, Inputs, KernelArgument, KernelArguments};
 
 /// When the runtime is asked to fill a hidden argument.
@@ -53,10 +53,26 @@ pub fn of_kernel(module: &Module, function: &Function, abi: &FunctionAbi) -> Ker
         max_workgroup_size: abi.group_size.max,
         required_workgroup_size: abi.group_size.required,
         workgroup_size_hint: metadata.and_then(|metadata| metadata.work_group_size_hint),
+        vector_type_hint: metadata.and_then(|metadata| metadata.vec_type_hint).map(opencl_name),
         uniform_workgroup_size: matches!(function.attrs.get("uniform-work-group-size"), Some("true" | "")),
         language: module.opencl_version.map(|version| ("OpenCL C", version)),
         ..Kernel::default()
     }
+}
+
+fn opencl_name((ty, is_signed): (Type, bool)) -> String {
+    let element = match ty.element() {
+        Type::Int(8) => "char",
+        Type::Int(16) => "short",
+        Type::Int(32) => "int",
+        Type::Int(64) => "long",
+        Type::Float(FloatType::Half) => "half",
+        Type::Float(FloatType::Single) => "float",
+        Type::Float(FloatType::Double) => "double",
+        _ => return "unknown".into(),
+    };
+    let sign = if is_signed || !matches!(ty.element(), Type::Int(_)) { "" } else { "u" };
+    if ty.is_vector() { format!("{sign}{element}{}", ty.element_count()) } else { format!("{sign}{element}") }
 }
 
 fn explicit_argument(param: &Param, place: KernelArgument, info: &KernelArgInfo) -> Argument {
@@ -118,4 +134,21 @@ fn hidden_arguments(
         let argument = Argument { offset: layout.hidden_offset + offset, size, value_kind, ..Argument::default() };
         (is_wanted && offset + size <= layout.hidden_bytes).then_some(argument)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Options, compile};
+
+    #[test]
+    fn a_type_hint_reaches_the_runtime_under_its_opencl_name() {
+        for (ty, is_signed, name) in [("<4 x i32>", 0, "uint4"), ("i8", 1, "char"), ("<3 x double>", 0, "double3")] {
+            let source = format!(
+                "define amdgpu_kernel void @k() !vec_type_hint !{{{ty} undef, i32 {is_signed}}} {{ ret void }}"
+            );
+            let listing = String::from_utf8(compile(source.as_bytes(), &Options::default()).unwrap().bytes).unwrap();
+            let hint = listing.lines().find_map(|line| line.trim().strip_prefix(".vec_type_hint:"));
+            assert_eq!(hint.map(str::trim), Some(name));
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use cranelift_entity::EntitySet;
-use gcnc_graph::{Cfg, DominatorTree};
+use gcnc_graph::DominatorTree;
 use gcnc_ir::{Module, Span};
 use gcnc_mir::text::{Document, TextFunction};
 use gcnc_mir::{Block, Function, Inst, RegFlags, RegOperand, Stage};
@@ -108,7 +108,7 @@ impl Run {
 }
 
 /// Refuses code that the pass `name` is not written for.
-pub fn check_stage(name: &str, function: &Function) -> Result<(), Diagnostic> {
+fn check_stage(name: &str, function: &Function) -> Result<(), Diagnostic> {
     let position = |name: &str| MACHINE_PASSES.iter().position(|pass| pass.name == name);
     let (stage, needs) = match position(name) > position("regalloc") {
         _ if name == LOWER_CONTROL_FLOW => return Ok(()),
@@ -131,8 +131,7 @@ fn mark_dead_results(function: &mut Function) {
 }
 
 fn dominator_tree(function: &Function, is_post: bool) -> DominatorTree<Block> {
-    let successors = |block: Block| function.blocks[block].successors.iter().copied();
-    let cfg = Cfg::new(function.blocks.len(), function.layout.iter().copied(), successors);
+    let cfg = function.cfg();
     if is_post { DominatorTree::post_dominators(&cfg) } else { DominatorTree::new(&cfg) }
 }
 

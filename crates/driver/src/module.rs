@@ -80,7 +80,7 @@ pub fn compile(source: &[u8], tracer: &mut Tracer, lower: &Lower) -> Result<Outp
     let compiled = compile_bodies(tracer, threads, around, bodies, lower)?;
 
     let mut output = Output::default();
-    output.warnings.extend(target::ignored_features(options));
+    output.warnings.extend(target::warnings(options, &target));
     output.warnings.extend(abi.unplaced_variables().iter().map(|&(variable, user)| unplaced(&module, variable, user)));
     define_functions(&module, &abi, compiled, &mut file, &mut output)?;
     symbols::define_data(&mut module, &mut file)?;
@@ -88,7 +88,7 @@ pub fn compile(source: &[u8], tracer: &mut Tracer, lower: &Lower) -> Result<Outp
     let pieces = tracer.run("write", || file.finish()).map_err(|error| emission_error(tracer, &error))?;
     match options.format {
         Format::None => {}
-        _ if options.leave_in_pieces => output.pieces = pieces,
+        _ if options.debug.leave_in_pieces => output.pieces = pieces,
         _ => output.bytes = pieces.concat(),
     }
     Ok(output)

@@ -11,11 +11,9 @@ use crate::Progress;
 pub struct Options {
     /// The processor, such as `gfx1100`. Without one, the module's `target-cpu` decides, or else `generic`.
     pub cpu: Option<String>,
-    /// The triple, such as `amdgcn-amd-amdhsa`. Without one, the module's decides.
+    /// The triple, such as `amdgcn-amd-amdhsa`. Without one, the module's decides. A module that names none is
+    /// compiled for `amdgcn-amd-amdhsa`, or for `amdgcn--` if it has shaders.
     pub triple: Option<String>,
-    /// Makes `amdgcn--` the triple of a module that names none, as `-march=amdgcn` does. Otherwise such a module is
-    /// compiled for `amdgcn-amd-amdhsa`, unless it has shaders.
-    pub default_to_no_os: bool,
     /// Features such as `+wavefrontsize64,-xnack`, which win over the module's.
     pub features: String,
     /// How hard to optimise.
@@ -30,9 +28,6 @@ pub struct Options {
     pub verify: bool,
     /// Lets another thread see how far the compilation has come.
     pub progress: Option<Arc<Progress>>,
-    /// Lets the file come back in `Output::pieces`, to spare the memory of joining them.
-    #[doc(hidden)]
-    pub leave_in_pieces: bool,
     #[doc(hidden)]
     pub debug: DebugOptions,
 }
@@ -45,7 +40,7 @@ impl Options {
 }
 
 /// How hard to optimise.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OptLevel {
     /// Only what correctness needs.
@@ -84,10 +79,14 @@ pub enum CodeObjectVersion {
     V6,
 }
 
-/// Switches for those who work on the compiler. They name its passes, so they are no part of the stable interface.
+/// Switches for the command line, and for those who work on the compiler. They are no part of the stable interface.
 #[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 pub struct DebugOptions {
+    /// Makes `amdgcn--` the triple of a module that names none, as `-march=amdgcn` does.
+    pub default_to_no_os: bool,
+    /// Lets the file come back in `Output::pieces`, to spare the memory of joining them.
+    pub leave_in_pieces: bool,
     /// The source is MIR text, not IR.
     pub source_is_mir: bool,
     /// Runs only these passes on MIR, and prints MIR.

@@ -80,8 +80,7 @@ impl OccupancyLimit {
     }
 }
 
-/// What the [`DebugOptions`](crate::DebugOptions) asked to see.
-#[doc(hidden)]
+/// What `Options::debug` asked to see.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     /// Functions and analyses as they were printed after passes, in the order of the source.

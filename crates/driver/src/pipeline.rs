@@ -71,7 +71,7 @@ fn always(_: &Options) -> bool {
 }
 
 fn optimizing(options: &Options) -> bool {
-    options.opt_level > OptLevel::O0
+    options.opt_level != OptLevel::O0
 }
 
 fn placing_blocks(options: &Options) -> bool {

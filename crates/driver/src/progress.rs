@@ -11,6 +11,7 @@ pub struct Progress {
 
 impl Progress {
     /// How many functions are compiled, and how many there are. Both are zero while the source is being read.
+    /// They add up over all compilations that share this `Progress`.
     pub fn functions(&self) -> (usize, usize) {
         (self.compiled.load(Relaxed), self.total.load(Relaxed))
     }

@@ -9,34 +9,41 @@ use gcnc_report::{Build, FunctionReport, Graph, Listing, Report, Source};
 use gcnc_target::{Features, WaveSize};
 
 use crate::module::{self, Surroundings};
+use crate::options::DebugOptions;
 use crate::pipeline::{self, Machine};
 use crate::symbols::symbol;
 use crate::tracer::Tracer;
-use crate::{DebugOptions, Diagnostic, Format, Kernel, Options, target};
+use crate::{Diagnostic, Format, Kernel, Options, target};
 
 /// A page has sections for at most this many functions, kernels and shaders first.
 const MOST_FUNCTIONS: usize = 200;
 
 /// One self-contained HTML page about how `source` compiles: each function's control flow before and after
-/// structurizing, its IR beside its assembly, its register pressure, and wave32 beside wave64. `title` names the source.
+/// structurizing, its IR beside its assembly, its register pressure, and wave32 beside wave64. `title` names the
+/// source. The page is for people: its contents may change in any release.
 ///
 /// # Errors
 ///
 /// Those of [`compile`](crate::compile). A wave size that was not asked for is left out if it does not compile.
 pub fn report(source: &[u8], title: &str, options: &Options) -> Result<String, Diagnostic> {
-    let mut options = Options { format: Format::None, progress: None, ..options.clone() };
+    Tracer::watch(options, None, |tracer| tracer.run("report", || page(source, title, options))).map(|(page, _)| page)
+}
+
+fn page(source: &[u8], title: &str, options: &Options) -> Result<String, Diagnostic> {
+    let mut options = Options { format: Format::None, ..options.clone() };
     let quiet = DebugOptions { print_after: Vec::new(), print_after_all: false, time_passes: false, ..options.debug };
     options.debug = DebugOptions { keep_names: true, ..quiet };
     let (outline, _) = gcnc_parser::parse_module(source)?;
     let target = target::resolve(&outline, &options)?;
     let defined = outline.functions().filter(|(_, function)| function.is_defined);
-    let mut shown: Vec<(bool, GlobalId)> =
-        defined.map(|(id, function)| (!function.calling_conv.is_entry(), id)).collect();
-    shown.sort_unstable();
+    let mut ranked: Vec<_> = defined.map(|(id, function)| (!function.calling_conv.is_entry(), id)).collect();
+    ranked.sort_unstable();
+    let mut shown: Vec<GlobalId> = ranked.into_iter().map(|(_, id)| id).collect();
     let omitted = shown.len().saturating_sub(MOST_FUNCTIONS);
     shown.truncate(MOST_FUNCTIONS);
 
-    let mut functions = snapshots(source, &options, &shown)?;
+    let lines = Source::new(source);
+    let mut functions = snapshots(source, &lines, &options, &shown)?;
     if target.has(Features::WAVE32) {
         let other = if target.wave == WaveSize::Wave32 { 64 } else { 32 };
         let mut features: Vec<&str> = options.features.split(',').filter(|it| !it.contains("wavefrontsize")).collect();
@@ -44,32 +51,26 @@ pub fn report(source: &[u8], title: &str, options: &Options) -> Result<String, D
         let switch = format!("+wavefrontsize{other}");
         features.push(&switch);
         options.features = features.join(",");
-        for (rank, other) in snapshots(source, &options, &shown).unwrap_or_default() {
+        for (rank, other) in snapshots(source, &lines, &options, &shown).unwrap_or_default() {
             functions.entry(rank).and_modify(|function| function.builds.extend(other.builds));
         }
     }
     let functions = functions.into_values().collect();
-    Ok(gcnc_report::render(&Report {
-        title,
-        source: &Source::new(source),
-        processor: target.processor.name,
-        functions,
-        omitted,
-    }))
+    Ok(gcnc_report::render(&Report { title, source: &lines, processor: target.processor.name, functions, omitted }))
 }
 
 /// The functions among `shown` that are left after inlining, by their index in it.
 fn snapshots(
     source: &[u8],
+    lines: &Source,
     options: &Options,
-    shown: &[(bool, GlobalId)],
+    shown: &[GlobalId],
 ) -> Result<BTreeMap<usize, FunctionReport>, Diagnostic> {
-    let ranks: HashMap<GlobalId, usize> = shown.iter().enumerate().map(|(rank, &(_, id))| (id, rank)).collect();
-    let lines = Source::new(source);
+    let ranks: HashMap<GlobalId, usize> = shown.iter().enumerate().map(|(rank, &id)| (id, rank)).collect();
     let taken = Mutex::new(BTreeMap::new());
     let lower = |tracer: &mut Tracer, around: Surroundings, body: Body| {
         let Some(&rank) = ranks.get(&body.function) else { return module::lower(tracer, around, body) };
-        let (machine, snapshot) = snapshot(tracer, around, body, &lines)?;
+        let (machine, snapshot) = snapshot(tracer, around, body, lines)?;
         taken.lock().unwrap_or_else(PoisonError::into_inner).insert(rank, snapshot);
         Ok(machine)
     };

@@ -16,7 +16,7 @@ use crate::mir_input::{self, in_embedded_module};
 use crate::module::{self, Prepared};
 use crate::pipeline::{self, MACHINE_PASSES, Machine};
 use crate::tracer::Tracer;
-use crate::{Diagnostic, Output};
+use crate::{Diagnostic, MAX_SOURCE_BYTES, Output};
 
 pub fn compile(source: &[u8], tracer: &mut Tracer) -> Result<Output, Diagnostic> {
     let (options, debug) = (tracer.options, &tracer.options.debug);
@@ -31,6 +31,10 @@ pub fn compile(source: &[u8], tracer: &mut Tracer) -> Result<Output, Diagnostic>
         return Err(
             error.with_help("`-stop-after` writes MIR, `-x mir` marks a file as MIR, and gcnc-opt runs IR passes")
         );
+    }
+    if debug.source_is_mir && source.len() > MAX_SOURCE_BYTES {
+        let limit = MAX_SOURCE_BYTES >> 20;
+        return Err(Diagnostic::error(format_args!("the file is larger than the limit of {limit} MiB")));
     }
     if !debug.run_passes.is_empty() {
         return mir_input::run_passes(source, options, tracer);

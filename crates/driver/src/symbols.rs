@@ -1,7 +1,7 @@
 //! Hands the module's symbols and data to the writer of assembly and objects.
 
 use cranelift_entity::EntityRef;
-use gcnc_asm::{Definition, FileType, Pointer};
+use gcnc_asm::{Definition, FileType, PalMetadata, Pointer};
 use gcnc_ir::{Global, GlobalId, GlobalKind, Initializer, Linkage, Module, Visibility};
 use gcnc_mir::Symbol;
 use gcnc_target::Target;
@@ -21,6 +21,12 @@ pub fn declare(module: &Module, options: &Options, target: &Target) -> Result<gc
     };
     let mut file = gcnc_asm::Module::new(*target, file_type, target::code_object_version(module, options, target)?);
     file.printf_formats.clone_from(&module.printf_formats);
+    if target.os == gcnc_target::Os::AmdPal {
+        file.pal_metadata = match &module.pal_msgpack {
+            Some(document) => PalMetadata::from_document(document).map_err(Diagnostic::error)?,
+            None => PalMetadata::from_registers(&module.pal_registers),
+        };
+    }
     file.inline_asm = module.assembly.iter().flat_map(|(line, _)| [line, "\n"]).collect();
     for global in module.globals.values() {
         let linkage = match global.linkage {

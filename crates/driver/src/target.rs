@@ -3,6 +3,7 @@
 use gcnc_ir::{GlobalId, Module};
 use gcnc_target::{Features, Os, Target, TargetError};
 
+use crate::diagnostic::nearest;
 use crate::{CodeObjectVersion, Diagnostic, Options, Severity};
 
 const FEATURES: [&str; 5] = ["wavefrontsize32", "wavefrontsize64", "xnack", "cumode", "unaligned-access-mode"];
@@ -11,8 +12,7 @@ const WAVE_FEATURE: &str = "wavefrontsize";
 pub fn resolve(module: &Module, options: &Options) -> Result<Target, Diagnostic> {
     let target = resolve_known(module, options)?;
     if !target.processor.can_emit() {
-        let error = Diagnostic::error(format_args!("generating code for {} is not supported", target.processor.name));
-        return Err(error.with_help(LIST_PROCESSORS));
+        return Err(unsupported(target.processor.name));
     }
     Ok(target)
 }
@@ -27,7 +27,8 @@ pub fn resolve_known(module: &Module, options: &Options) -> Result<Target, Diagn
 
     // Features apply to the whole file, as an assembler's do.
     for name in FEATURES.into_iter().filter(|name| !name.starts_with(WAVE_FEATURE)).chain([WAVE_FEATURE]) {
-        let is_overridden = options.features.contains(name) || cpu.contains(name);
+        let mut flags = feature_names(options).filter(|flag| FEATURES.contains(flag));
+        let is_overridden = flags.any(|flag| flag.starts_with(name)) || cpu.contains(name);
         if is_overridden || name == WAVE_FEATURE && !target.has(Features::WAVE32) {
             continue;
         }
@@ -42,11 +43,27 @@ pub fn resolve_known(module: &Module, options: &Options) -> Result<Target, Diagn
     target.with_attributes(&options.features).map_err(|error| explain(&error))
 }
 
+/// Warns of what the options ask for in vain.
+pub fn warnings(options: &Options, target: &Target) -> impl Iterator<Item = Diagnostic> {
+    let triple = options.triple.as_deref().filter(|_| target.os == Os::None);
+    ignored_features(options).chain(triple.and_then(misspelt_os))
+}
+
+/// As in LLVM, an operating system that is not known counts as none.
+fn misspelt_os(triple: &str) -> Option<Diagnostic> {
+    let meant = triple.split('-').skip(1).find_map(|part| nearest(part, ["amdhsa", "amdpal", "mesa3d"]))?;
+    let warning = Diagnostic::new(Severity::Warning, format_args!("`{triple}` names no known operating system"));
+    Some(warning.with_help(format_args!("did you mean `{meant}`?")))
+}
+
+fn feature_names(options: &Options) -> impl Iterator<Item = &str> {
+    options.features.split(',').map(|entry| entry.trim().trim_matches(['+', '-'])).filter(|name| !name.is_empty())
+}
+
 /// Warns of each feature in the options that changes nothing. A module's own list, which is long, is taken in silence.
-pub fn ignored_features(options: &Options) -> impl Iterator<Item = Diagnostic> {
-    let names = options.features.split(',').map(|entry| entry.trim().trim_matches(['+', '-']));
-    names.filter(|name| !name.is_empty() && !FEATURES.contains(name)).map(|name| {
-        let help = match crate::diagnostic::nearest(name, FEATURES) {
+fn ignored_features(options: &Options) -> impl Iterator<Item = Diagnostic> {
+    feature_names(options).filter(|name| !FEATURES.contains(name)).map(|name| {
+        let help = match nearest(name, FEATURES) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None => format!("the processor decides all features but {}", FEATURES.join(", ")),
         };
@@ -72,7 +89,9 @@ fn triple<'a>(module: &'a Module, options: &'a Options) -> Result<&'a str, Diagn
             Os::from_triple(triple).map_err(|error| explain(&error).at(*span))?;
             Ok(triple)
         }
-        _ if options.default_to_no_os || module.functions().any(|(_, function)| function.calling_conv.is_shader()) => {
+        _ if options.debug.default_to_no_os
+            || module.functions().any(|(_, function)| function.calling_conv.is_shader()) =>
+        {
             Ok(Os::None.triple())
         }
         _ => Ok(Os::AmdHsa.triple()),
@@ -115,9 +134,19 @@ fn feature<'a>(features: &'a str, name: &str) -> Option<&'a str> {
 
 const LIST_PROCESSORS: &str = "`-mcpu=help` lists the supported processors";
 
+fn unsupported(processor: &str) -> Diagnostic {
+    Diagnostic::error(format_args!("generating code for {processor} is not supported")).with_help(LIST_PROCESSORS)
+}
+
+/// Whether `name` has the form of gfx7 to gfx9, CDNA included, and so is no misspelling.
+fn is_of_unsupported_generation(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'g', b'f', b'x', b'7'..=b'9', b'0'..=b'9', step] if step.is_ascii_hexdigit())
+}
+
 fn explain(error: &TargetError) -> Diagnostic {
     let diagnostic = Diagnostic::error(error);
     match error {
+        TargetError::UnknownProcessor { name, .. } if is_of_unsupported_generation(name) => unsupported(name),
         TargetError::UnknownProcessor { .. } => diagnostic.with_help(LIST_PROCESSORS),
         TargetError::ForeignTriple(_) => diagnostic.with_help("compile the source for `amdgcn-amd-amdhsa`"),
         _ => diagnostic,

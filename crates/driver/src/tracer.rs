@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use gcnc_ir::Global;
 
-use crate::{Diagnostic, Options, Severity, Trace};
+use crate::output::Trace;
+use crate::{Diagnostic, Options, Severity};
 
 /// Watches the work on one function, or on the module as a whole.
 pub struct Tracer<'a> {
@@ -106,5 +107,19 @@ impl<'a> Tracer<'a> {
         Diagnostic::new(Severity::InternalError, format_args!("the pass `{}` failed on {subject}: {cause}", self.pass))
             .at(self.function.map(|function| function.span).unwrap_or_default())
             .with_help("this is a bug in gcnc; please report it with the input and the command line")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_an_internal_error_that_names_the_function_and_the_pass() {
+        let (module, _) = gcnc_parser::parse_module(b"define void @f() { ret void }").unwrap();
+        let fail = |tracer: &mut Tracer| tracer.run("shrink", || -> Result<(), _> { panic!("a broken rule") });
+        let error = Tracer::watch(&Options::default(), module.globals.values().next(), fail).unwrap_err();
+        assert_eq!(error.severity, Severity::InternalError);
+        assert_eq!(error.message, "the pass `shrink` failed on `f`: a broken rule");
     }
 }

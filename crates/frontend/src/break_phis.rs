@@ -123,22 +123,24 @@ impl Breaker<'_> {
 
     fn break_phi(&mut self, phi: Value) {
         let block = self.body.block_of(phi).expect("the PHI is in a block");
-        let after_phis = match self.last {
-            Some((last, first)) if last == block => first,
-            _ => self.body.first_non_phi(block),
-        };
         let (ty, span) = (self.body.ty(phi), self.body.span(phi));
         let whole: Incoming = self.body.incoming(phi).collect();
-        let mut parts: SmallVec<[(Piece, Value); 16]> = SmallVec::new();
+        let mut inputs: Vec<(Piece, Incoming)> = Vec::new();
         for (number, piece) in pieces(ty).enumerate() {
             let extract = |(index, &(from, vector)): (usize, &(Block, Value))| {
                 (from, self.extract(from, vector, piece, number * whole.len() + index))
             };
-            let incoming: Incoming = whole.iter().enumerate().map(extract).collect();
-            parts.push((piece, self.body.before(after_phis).with_span(span).phi(piece.ty, &incoming)));
+            inputs.push((piece, whole.iter().enumerate().map(extract).collect()));
         }
 
+        // In a block that is its own predecessor, this may be one of the instructions just added.
+        let after_phis = match self.last {
+            Some((last, first)) if last == block => first,
+            _ => self.body.first_non_phi(block),
+        };
         let mut builder = self.body.before(after_phis).with_span(span);
+        let parts: SmallVec<[(Piece, Value); 16]> =
+            inputs.iter().map(|(piece, incoming)| (*piece, builder.phi(piece.ty, incoming))).collect();
         let mut vector = builder.body.poison(ty);
         for (number, &(piece, part)) in parts.iter().enumerate() {
             for offset in 0..piece.ty.element_count() {

@@ -1,21 +1,19 @@
 //! Removes what would only mislead the analyses: unreachable blocks, branches with one target and PHIs with one value.
 
 use gcnc_graph::{Cfg, DominatorTree};
-use gcnc_ir::{Block, Body, Op, Replacements, Value};
+use gcnc_ir::{Block, Body, Constant, Op, Replacements, Value};
 use smallvec::SmallVec;
 
 /// Makes a jump of each branch whose targets are the same.
 pub(crate) fn fold_idle_branches(body: &mut Body) {
-    let mut next = Some(body.entry());
-    while let Some(block) = next {
+    body.for_each_block(|body, block| {
         let terminator = body.terminator(block);
         if let (Op::Branch, &[first, second]) = (body.op(terminator), body.successors(block))
             && first == second
         {
             make_jump(body, terminator, first);
         }
-        next = body.next_block(block);
-    }
+    });
 }
 
 pub(crate) fn make_jump(body: &mut Body, terminator: Value, target: Block) {
@@ -35,10 +33,7 @@ pub(crate) fn remove_unreachable_blocks(body: &mut Body) -> Cfg<Block> {
     }
     for &block in cfg.reverse_post_order() {
         if cfg.predecessors(block).iter().any(|&from| !cfg.is_reachable(from)) {
-            body.for_each_phi(block, |body, phi| {
-                let kept: Incoming = body.incoming(phi).filter(|&(from, _)| cfg.is_reachable(from)).collect();
-                set_incoming(body, phi, &kept);
-            });
+            body.for_each_phi(block, |body, phi| body.retain_incoming(phi, |from| cfg.is_reachable(from)));
         }
     }
     body.cfg()
@@ -85,5 +80,5 @@ pub(crate) fn only_value(
 }
 
 fn is_poison(body: &Body, value: Value) -> bool {
-    body.as_constant(value) == Some(gcnc_ir::Constant::Poison)
+    body.as_constant(value) == Some(Constant::Poison)
 }

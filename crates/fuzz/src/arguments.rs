@@ -18,7 +18,8 @@ const FOUR_WORDS: Type = Type::Vector(Scalar::Int(32), 4);
 
 pub fn launch(types: &Types, function: &Function, body: &Body, recipe: &Recipe, wave_size: u32) -> Launch {
     let is_kernel = function.calling_conv == CallingConv::Kernel;
-    let mut launch = Launch { coverage: recipe.coverage, dynamic_lds: 0, ..Launch::new(&recipe.entry) };
+    let mut launch = Launch::new(&recipe.entry);
+    launch.coverage = recipe.coverage;
     if is_kernel {
         (launch.groups, launch.group_size) = (recipe.groups, recipe.size);
     } else {

@@ -65,10 +65,10 @@ impl Case {
     pub fn simulate(
         &self,
         code: &gcnc_sim::Program,
-        options: gcnc_sim::Options,
+        mut options: gcnc_sim::Options,
     ) -> Result<gcnc_sim::Run, gcnc_sim::Error> {
         // One IR instruction can be a long sequence, or a loop over lanes or bytes.
-        let options = gcnc_sim::Options { step_budget: 1_000_000 + 500 * self.expected.steps, ..options };
+        options.step_budget = 1_000_000 + 500 * self.expected.steps;
         match &self.signature {
             Some(signature) => code.call(&self.launch, signature, &options),
             None => code.run(&self.launch, &options),
@@ -77,7 +77,8 @@ impl Case {
 
     /// Runs compiled code and compares. `pedantic` also enforces the rules that LLVM does not keep.
     pub fn judge(&self, code: &gcnc_sim::Program, pedantic: bool) -> (Judgement, Option<Outcome>) {
-        let options = gcnc_sim::Options { pedantic, dynamic_stack: 16 << 10, ..gcnc_sim::Options::default() };
+        let mut options = gcnc_sim::Options::default();
+        (options.pedantic, options.dynamic_stack) = (pedantic, 16 << 10);
         let outcome = match self.simulate(code, options) {
             Ok(run) => run.outcome,
             Err(gcnc_sim::Error::Fault(fault))

@@ -42,7 +42,9 @@ pub fn damage_object(object: &[u8], seed: u64) -> Vec<u8> {
 
 pub fn run_damaged_object(object: &[u8], launch: &Launch) -> Fate {
     let Ok(program) = Program::load(object) else { return Fate::Refused };
-    match program.run(launch, &Options { step_budget: STEP_BUDGET, ..Options::default() }) {
+    let mut options = Options::default();
+    options.step_budget = STEP_BUDGET;
+    match program.run(launch, &options) {
         Ok(_) => Fate::Finished,
         Err(Error::Fault(_)) => Fate::Faulted,
         Err(_) => Fate::NotLaunched,

@@ -52,8 +52,7 @@ pub fn find_case(program: &Program, id: GlobalId, wave_size: u32, scale: Scale) 
                 Err(error) if matches!(error.kind, ErrorKind::Unsupported | ErrorKind::Launch) => return Err(error),
                 Err(error) => error,
             };
-            let may_need_room = error.message.contains("out of bounds") && error.message.contains("of buffer");
-            if may_need_room && size + 1 < sizes.len() && data != Data::Wild {
+            if error.kind == ErrorKind::Overrun && size + 1 < sizes.len() && data != Data::Wild {
                 size += 1;
             } else {
                 shapes.next();

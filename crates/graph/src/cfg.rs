@@ -30,7 +30,7 @@ impl<B: EntityRef> Cfg<B> {
         mut successors: impl FnMut(B) -> S,
     ) -> Self {
         let mut entry = None;
-        let mut edges = Vec::new();
+        let mut edges = Vec::with_capacity(2 * block_count);
         for block in blocks {
             entry.get_or_insert(block);
             edges.extend(successors(block).into_iter().map(|successor| (block, successor)));
@@ -59,7 +59,8 @@ impl<B: EntityRef> Cfg<B> {
 
     /// Walks depth-first, last successor first, so that reversing the post-order lists first successors first.
     fn walk_from(&mut self, entry: B) {
-        let mut stack = vec![(entry, self.successors[entry].len())];
+        let mut stack = Vec::with_capacity(self.block_count());
+        stack.push((entry, self.successors[entry].len()));
         self.subtrees[entry.index()].size = 1;
         let mut clock = 1;
         while let Some((block, remaining)) = stack.last_mut() {

@@ -234,7 +234,10 @@ struct Walk<'a, B> {
 impl<'a, B: EntityRef> Walk<'a, B> {
     fn new(cfg: &'a Cfg<B>, direction: Direction) -> Self {
         let numbers = vec![0; cfg.block_count()];
-        Self { cfg, direction, numbers, blocks: Vec::new(), parents: vec![0], stack: Vec::new() }
+        let count = cfg.reverse_post_order().len();
+        let mut parents = Vec::with_capacity(count + 1);
+        parents.push(0);
+        Self { cfg, direction, numbers, blocks: Vec::with_capacity(count), parents, stack: Vec::new() }
     }
 
     /// The blocks after and before `block` in the direction of the walk.

@@ -40,14 +40,6 @@ impl<'a, B: EntityRef> DominanceFrontiers<'a, B> {
         Self { tree, targets, first_edges, depths, taken: Vec::new(), in_answer, stack: Vec::new() }
     }
 
-    /// The blocks that `block` does not strictly dominate although it dominates a predecessor.
-    pub fn frontier(&mut self, block: B) -> Vec<B> {
-        let mut answer = Vec::new();
-        self.take_frontier(block, &mut answer);
-        self.reset(&answer);
-        answer
-    }
-
     /// The blocks that need a PHI for a variable defined in `blocks`, in no particular order.
     pub fn iterated(&mut self, blocks: impl IntoIterator<Item = B>) -> Vec<B> {
         self.iterated_where(blocks, |_| true)

@@ -32,9 +32,9 @@ impl<K: EntityRef, V: Copy> Groups<K, V> {
         Self { starts, values, key: PhantomData }
     }
 
-    /// The number of keys, with or without values.
-    pub fn key_count(&self) -> usize {
-        self.starts.len() - 1
+    /// The length of all lists together.
+    pub fn value_count(&self) -> usize {
+        self.values.len()
     }
 }
 

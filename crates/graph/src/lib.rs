@@ -3,6 +3,7 @@
 //! Everything here is generic over the block type, so IR and MIR share it, and starts from a [`Cfg`]: a snapshot of
 //! a function's edges. Nothing recurses, and nothing is worse than n log n in the number of edges of a reducible graph.
 
+mod anchored;
 mod cfg;
 mod dominators;
 mod frontiers;
@@ -12,6 +13,7 @@ mod loops;
 #[cfg(test)]
 mod tests;
 
+pub use anchored::{Anchored, AnchoredMap};
 pub use cfg::Cfg;
 pub use dominators::{CfgEdit, DominatorTree};
 pub use frontiers::DominanceFrontiers;

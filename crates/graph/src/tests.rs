@@ -139,7 +139,12 @@ fn frontiers_are_where_dominance_ends() {
         let steps = Graph(graph.blocks().map(|a| graph.blocks().filter(|&b| is_in_frontier(a, b)).collect()).collect());
         for block in graph.blocks() {
             let frontier = &steps.0[block.index()];
-            assert_eq!(&sorted(frontiers.frontier(block)), frontier);
+            let mut offered = Vec::new();
+            frontiers.iterated_where([block], |join| {
+                offered.push(join);
+                false
+            });
+            assert_eq!(&sorted(offered), frontier);
             let mut closure = sorted(frontier.iter().flat_map(|&first| steps.reach(first, |_| true)).collect());
             closure.dedup();
             assert_eq!(sorted(frontiers.iterated([block])), closure);

@@ -2,6 +2,8 @@
 
 use gcnc_ir::FloatType;
 
+use crate::format::{power_of_two, scale, split};
+
 /// An integer, float or pointer of at most 128 bits. Vectors and aggregates are slices of cells.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cell {
@@ -28,17 +30,31 @@ pub enum Doubt {
     Poison,
 }
 
-/// An absolute error: the high half of an `f64`, rounded up.
+/// An absolute error, rounded up to 21 significant bits. It is a float with 12 bits of exponent and no denormals, so
+/// it is as tight for the smallest `double` as for any other.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bound(u32);
 
 impl Bound {
+    pub const ZERO: Self = Self(0);
+    const FRACTION_BITS: i32 = 20;
+    const HIDDEN_BIT: u32 = 1 << Self::FRACTION_BITS;
+    /// Makes the exponent field of the smallest `f64` 1.
+    const BIAS: i32 = 1074;
+
+    /// `error` is positive and finite.
     pub fn new(error: f64) -> Self {
-        Self(error.to_bits().div_ceil(1 << 32) as u32)
+        let (fraction, power) = split(error);
+        let significand = (fraction * power_of_two(Self::FRACTION_BITS + 1)).ceil() as u32;
+        Self((((power + Self::BIAS) as u32) << Self::FRACTION_BITS) + significand - Self::HIDDEN_BIT)
     }
 
     pub fn get(self) -> f64 {
-        f64::from_bits(u64::from(self.0) << 32)
+        if self == Self::ZERO {
+            return 0.0;
+        }
+        let power = (self.0 >> Self::FRACTION_BITS) as i32 - Self::BIAS - Self::FRACTION_BITS - 1;
+        scale((Self::HIDDEN_BIT + self.0 % Self::HIDDEN_BIT).into(), power.into())
     }
 }
 

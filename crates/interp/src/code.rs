@@ -99,7 +99,7 @@ impl<'a> Code<'a> {
 
     fn place(&mut self, module: &Module, value: Value, memory: &mut Memory) -> Result<()> {
         let ty = self.body.ty(value);
-        if self.types.leaf_count(ty) as usize > MAX_CELLS - self.cells_per_lane {
+        if self.types.leaf_count(ty) as usize > MAX_CELLS - self.cells_per_lane - self.constants.len() {
             return ErrorKind::Budget.fail("a function has too many values");
         }
         let mut widest = 0;

@@ -16,6 +16,9 @@ pub struct Error {
 pub enum ErrorKind {
     #[error("undefined behaviour")]
     Undefined,
+    /// An access outside one of the launch's buffers, which a longer buffer might hold.
+    #[error("undefined behaviour")]
+    Overrun,
     #[error("data race")]
     Race,
     #[error("cannot be interpreted")]

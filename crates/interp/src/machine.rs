@@ -140,6 +140,7 @@ impl<'a> Machine<'a> {
             (types.store_size(ty)..=types.size(ty)).contains(&(bytes.len() as u64)).then(|| Bytes::exact(bytes.clone()))
         };
         Ok(match arg {
+            Arg::Buffer(index) if *index >= self.launch.buffers.len() => None,
             Arg::Buffer(index) if matches!(ty, Type::Ptr(_) | Type::I64) && ty.bits() == 64 => {
                 pointer(Cell::exact(address::buffer(*index)))
             }
@@ -167,7 +168,7 @@ impl<'a> Machine<'a> {
         }
         let count = self.launch.group_items().div_ceil(self.options.wave_size.into()) as u32;
         let mut waves: Vec<_> =
-            (0..count).map(|index| Wave::new(self, code, arguments, number, group, index)).collect();
+            (0..count).map(|index| Wave::new(self, code, arguments, number, group, index)).collect::<Result<_>>()?;
         while !waves.is_empty() {
             let mut waiting = Vec::new();
             for mut wave in waves {

@@ -10,7 +10,8 @@ use crate::error::{ErrorKind, Result};
 use crate::races::Races;
 
 const GAP: u64 = 1 << 16;
-const MAX_OBJECT_BYTES: u64 = 1 << 26;
+/// The room for global variables, for LDS, and for all the stacks of a group together.
+pub const REGION_BYTES: u64 = 1 << 27;
 
 pub struct Object {
     pub start: u64,
@@ -22,23 +23,31 @@ pub struct Object {
 #[derive(Default)]
 pub struct Region {
     base: u64,
+    /// The bytes that may still be allocated.
+    room: u64,
     pub objects: Vec<Object>,
 }
 
 impl Region {
-    pub fn new(base: u64) -> Self {
-        Self { base, objects: Vec::new() }
+    pub fn new(base: u64, room: u64) -> Self {
+        Self { base, room, objects: Vec::new() }
     }
 
     /// Adds an undefined object, and gives its flat address.
     pub fn allocate(&mut self, size: u64) -> Result<u64> {
         let end = self.objects.last().map_or(self.base, |last| last.start + last.bytes.data.len() as u64);
         let start = end.next_multiple_of(GAP) + GAP;
-        if size > MAX_OBJECT_BYTES || start + size - self.base >= 1 << 31 {
+        if size > self.room || start + size - self.base >= 1 << 31 {
             return ErrorKind::Budget.fail("the program allocates too much memory");
         }
+        self.room -= size;
         self.objects.push(Object { start, bytes: Bytes::undefined(size as usize), is_constant: false });
         Ok(start)
+    }
+
+    /// Frees all but the first `count` objects.
+    pub fn truncate(&mut self, count: usize) {
+        self.room += self.objects.drain(count..).map(|object| object.bytes.data.len() as u64).sum::<u64>();
     }
 
     /// The object that holds `size` bytes at `address`, and their offset in it.
@@ -64,10 +73,10 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(dynamic_lds: u32) -> Result<Self> {
-        let mut local = Region::new(address::SHARED_APERTURE);
+        let mut local = Region::new(address::SHARED_APERTURE, REGION_BYTES);
         Ok(Self {
             launch: Region::default(),
-            image: Region::new(address::IMAGE),
+            image: Region::new(address::IMAGE, REGION_BYTES),
             dynamic_lds: local.allocate(dynamic_lds.into())?,
             local,
             races: Races::default(),

@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 use crate::constant::Interner;
 use crate::names::Names;
 use crate::{
-    Accuracy, Align, AsmId, Call, CallId, Effects, Flags, FunctionFlags, GlobalId, InlineAsm, Op, Span, Type,
-    ValueRange,
+    Accuracy, Align, AsmId, Call, CallId, Effects, Flags, FunctionFlags, GlobalId, InlineAsm, Intrinsic, Op, Span,
+    Type, ValueRange,
 };
 
 /// An argument, a constant or an instruction. An instruction without a result has type void.
@@ -204,11 +204,6 @@ impl Body {
         std::iter::successors(self.first_inst(block), |&inst| self.next_inst(inst))
     }
 
-    /// A block's instructions, last first.
-    pub fn insts_reversed(&self, block: Block) -> impl Iterator<Item = Value> {
-        std::iter::successors(self.last_inst(block), |&inst| self.previous_inst(inst))
-    }
-
     /// The instructions of all blocks, in layout order.
     pub fn all_insts(&self) -> impl Iterator<Item = Value> {
         self.blocks().flat_map(|block| self.insts(block))
@@ -310,15 +305,13 @@ impl Body {
     }
 
     /// What an instruction does besides computing its result. Ordered and volatile loads count as writes.
+    #[inline]
     pub fn effects(&self, inst: Value) -> Effects {
         match self.op(inst) {
             Op::Load(access) if access.is_plain() => Effects::Reads,
             Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg(..) | Op::Fence(..) => Effects::Writes,
             Op::Call(call) => self.calls[call].effects(),
-            Op::Intrinsic(intrinsic) => match intrinsic.effects() {
-                Effects::Reads if self.is_volatile_intrinsic(inst) => Effects::Writes,
-                effects => effects,
-            },
+            Op::Intrinsic(intrinsic) => self.intrinsic_effects(inst, intrinsic),
             Op::InlineAsm(_) => Effects::Writes,
             op if op.is_terminator() => Effects::Other,
             _ => Effects::None,
@@ -326,11 +319,17 @@ impl Body {
     }
 
     /// The top bit of a buffer or image operation's cache policy marks it volatile.
-    fn is_volatile_intrinsic(&self, inst: Value) -> bool {
-        self.operands(inst).last().and_then(|&policy| self.as_int(policy)).is_some_and(|policy| policy >> 31 == 1)
+    #[inline(never)]
+    fn intrinsic_effects(&self, inst: Value, intrinsic: Intrinsic) -> Effects {
+        let policy = || self.as_int(*self.operands(inst).last()?);
+        match intrinsic.effects() {
+            Effects::Reads if policy().is_some_and(|policy| policy >> 31 == 1) => Effects::Writes,
+            effects => effects,
+        }
     }
 
     /// Whether an instruction's meaning depends on which lanes run it together.
+    #[inline]
     pub fn is_convergent(&self, inst: Value) -> bool {
         match self.op(inst) {
             Op::Call(call) => self.calls[call].flags.contains(FunctionFlags::CONVERGENT),

@@ -181,8 +181,4 @@ impl Builder<'_> {
     pub fn branch(&mut self, condition: Value, if_true: Block, if_false: Block) -> Value {
         self.terminator(Op::Branch, &[condition], &[if_true, if_false])
     }
-
-    pub fn ret(&mut self, value: Option<Value>) -> Value {
-        self.terminator(Op::Return, value.as_slice(), &[])
-    }
 }

@@ -216,13 +216,6 @@ impl Body {
         data.operands.truncate(kept, &mut self.value_lists);
     }
 
-    /// Removes `predecessor` from all PHIs of `block`.
-    pub fn remove_phi_predecessor(&mut self, block: Block, predecessor: Block) {
-        self.for_each_phi(block, |body, phi| {
-            body.remove_incoming(phi, predecessor);
-        });
-    }
-
     /// Makes the PHIs of `block` take from `new` what they took from `old`.
     pub fn rename_phi_predecessor(&mut self, block: Block, old: Block, new: Block) {
         self.for_each_phi(block, |body, phi| replace(body.block_operands_mut(phi), old, new));

@@ -7,10 +7,12 @@
 #[macro_use]
 mod keyword;
 
+mod access;
 mod address;
 mod attributes;
 mod body;
 mod builder;
+mod call;
 mod constant;
 mod edit;
 mod error;
@@ -18,14 +20,17 @@ mod intrinsic;
 mod module;
 mod names;
 mod op;
+mod predicate;
 mod print;
 mod types;
 mod verify;
 
+pub use access::{Access, AtomicOp, Ordering, Scope, SyncScope};
 pub use address::AddressStep;
 pub use attributes::{CallingConv, FunctionAttrs, FunctionFlags, ParamAttrs, ParamFlags, ValueRange};
 pub use body::{Block, Body, Predecessors, Value};
 pub use builder::{Builder, Position};
+pub use call::{AsmId, Call, CallId, InlineAsm, Tail};
 pub use constant::{Constant, WideInt, sign_extend, truncate};
 pub use edit::Replacements;
 pub use error::{Error, Result, Span};
@@ -37,10 +42,8 @@ pub use module::{
     Alias, Bodies, Function, Global, GlobalId, GlobalKind, Initializer, KernelArgInfo, KernelMetadata, Linkage, Module,
     Param, Program, Relocation, Symbol, Variable, Visibility,
 };
-pub use op::{
-    Access, Accuracy, AsmId, AtomicOp, BinaryOp, Call, CallId, CastOp, Flags, FloatPredicate, InlineAsm, IntPredicate,
-    Op, Ordering, Scope, SyncScope, Tail,
-};
+pub use op::{Accuracy, BinaryOp, CastOp, Flags, Op};
+pub use predicate::{FloatPredicate, IntPredicate};
 pub use print::{Printer, print_function, print_program};
 pub use types::{AddrSpace, Align, ArrayId, ArrayType, FloatType, Scalar, StructId, StructType, Type, Types};
 pub use verify::{verify, verify_types};

@@ -17,6 +17,8 @@ use gcnc_frontend::Uniformity;
 use gcnc_ir::{Body, Module, Result};
 use gcnc_mir::Function;
 
+use graph::Usage;
+
 pub use module::{
     FunctionAbi, GroupSize, Inputs, KernelArgument, KernelArguments, ModuleAbi, PixelInputs, RegisterLimits, Resources,
     Startup, Summary,
@@ -29,5 +31,13 @@ pub fn select(module: &Module, abi: &ModuleAbi, body: &Body, uniformity: &Unifor
     let mut function = Function::new(abi.target, own.convention, own.budget);
     function.float_mode = own.float_mode;
     let translator = translate::Translator::new(module, body, uniformity, function, abi::State::new(abi, own));
-    Ok(translator.select()?.0)
+    let (mut g, mut function) = translator.translate()?;
+    g.settle_banks();
+    let mut usage = Usage::new(&g);
+    if memory::lower(&mut g, &function, &usage) {
+        usage = Usage::new(&g);
+    }
+    g.forget_equal_nodes();
+    emit::emit(&g, &usage, &mut function);
+    Ok(function)
 }

@@ -1,18 +1,25 @@
-//! What a run is given and what it leaves behind.
+//! What the run of a GPU kernel is given, and what it leaves behind. `gcnc-sim` exports the same types.
 //!
-//! The simulator and the IR interpreter both take a [`Launch`] and return an [`Outcome`], and both follow the
-//! conventions in [`address`], [`dispatch`] and [`pixel`], so their outcomes can be compared with `==`. No operation's
-//! meaning is defined here: the two share no arithmetic.
+//! gcnc's simulator and IR interpreter both take a [`Launch`] and return an [`Outcome`], and both follow the same
+//! conventions, so their outcomes can be compared with `==`. No operation's meaning is defined here: the two share no
+//! arithmetic.
+//!
+//! What this documentation shows is stable. The hidden items serve gcnc's own tests, and may change in any release.
 
+#![warn(missing_docs)]
+
+#[doc(hidden)]
 pub mod address;
+#[doc(hidden)]
 pub mod dispatch;
+#[doc(hidden)]
 pub mod pixel;
+#[doc(hidden)]
 pub mod signature;
 
-/// One run of a kernel, a plain function or a pixel shader.
-///
-/// A function or shader runs as one wave of `group_size[0]` lanes, which must not exceed the wave size.
+/// One run of a kernel. Start from [`Launch::new`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Launch {
     /// The symbol to run.
     pub entry: String,
@@ -22,11 +29,12 @@ pub struct Launch {
     pub group_size: [u32; 3],
     /// One for each explicit parameter.
     pub args: Vec<Arg>,
-    /// The initial contents of global memory. Buffer `i` lies at [`address::buffer`]`(i)`.
+    /// The initial contents of global memory.
     pub buffers: Vec<Vec<u8>>,
     /// Bytes of LDS after the static allocation, for `extern __shared__` arrays.
     pub dynamic_lds: u32,
     /// Pixel shaders only: the lanes that cover a pixel. The others start disabled and serve as helpers.
+    #[doc(hidden)]
     pub coverage: u64,
 }
 
@@ -45,9 +53,23 @@ impl Launch {
     }
 
     /// Sets a one-dimensional grid.
-    pub fn grid(mut self, groups: u32, group_size: u32) -> Self {
-        self.groups = [groups, 1, 1];
-        self.group_size = [group_size, 1, 1];
+    pub fn grid(self, groups: u32, group_size: u32) -> Self {
+        self.grid_3d([groups, 1, 1], [group_size, 1, 1])
+    }
+
+    /// Sets a grid of up to three dimensions.
+    pub fn grid_3d(self, groups: [u32; 3], group_size: [u32; 3]) -> Self {
+        Self { groups, group_size, ..self }
+    }
+
+    /// Sets the bytes of LDS for `extern __shared__` arrays.
+    pub fn dynamic_lds(self, bytes: u32) -> Self {
+        Self { dynamic_lds: bytes, ..self }
+    }
+
+    /// Adds an argument of any kind.
+    pub fn arg(mut self, arg: Arg) -> Self {
+        self.args.push(arg);
         self
     }
 
@@ -59,12 +81,12 @@ impl Launch {
     }
 
     /// Adds a scalar or by-value argument, such as `7u32.to_le_bytes()`.
-    pub fn value(mut self, bytes: impl Into<Vec<u8>>) -> Self {
-        self.args.push(Arg::Value(bytes.into()));
-        self
+    pub fn value(self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.arg(Arg::Value(bytes.into()))
     }
 
     /// The number of work-items in a group.
+    #[doc(hidden)]
     pub fn group_items(&self) -> u64 {
         self.group_size.iter().fold(1, |items, &size| items.saturating_mul(size.into()))
     }
@@ -72,6 +94,7 @@ impl Launch {
     /// The address of each [`Arg::Local`] in order, and the LDS size of the whole group.
     ///
     /// LDS holds the kernel's `static_size` bytes, then `dynamic_lds`, then each local argument on a 16-byte boundary.
+    #[doc(hidden)]
     pub fn lds_layout(&self, static_size: u32) -> (Vec<u64>, u64) {
         let mut end = u64::from(static_size) + u64::from(self.dynamic_lds);
         let mut addresses = Vec::new();
@@ -88,6 +111,7 @@ impl Launch {
 
 /// The value of one parameter. Values are little-endian bytes in their memory layout.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Arg {
     /// The same in every lane: a scalar, a vector or a by-value struct.
     Value(Vec<u8>),
@@ -96,19 +120,31 @@ pub enum Arg {
     /// A pointer to this many bytes of LDS, as for OpenCL's `__local` parameters.
     Local(u32),
     /// Functions and pixel shaders only: a value for each lane. A pointer is [`address::buffer`] plus an offset.
+    #[doc(hidden)]
     PerLane(Vec<Vec<u8>>),
 }
 
 /// Everything that a finished run shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Outcome {
     /// The final contents of [`Launch::buffers`].
     pub buffers: Vec<Vec<u8>>,
     /// Functions and shaders that return a value: its bytes for each lane, padding zeroed. A lane that did not survive
     /// has no bytes.
+    #[doc(hidden)]
     pub returns: Vec<Vec<u8>>,
     /// Pixel shaders only: the covered lanes that were neither killed nor demoted.
+    #[doc(hidden)]
     pub survivors: u64,
     /// Pixel shaders only: what each lane exported, in program order. Null exports are left out.
+    #[doc(hidden)]
     pub exports: Vec<pixel::Export>,
+}
+
+impl Outcome {
+    /// That of a kernel which leaves these buffers.
+    pub fn new(buffers: Vec<Vec<u8>>) -> Self {
+        Self { buffers, ..Self::default() }
+    }
 }

@@ -1,4 +1,6 @@
 //! The types of a function or pixel shader. A kernel describes itself in its code object; these do not.
+//!
+//! They run as one wave of `group_size[0]` lanes, which must not exceed the wave size.
 
 /// What the simulator needs to put arguments in registers and to take a result out.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -19,7 +19,7 @@ use gcnc_target::{Opcode, Unit};
 
 use crate::live_ins::live_before;
 use crate::masks::{
-    MaskOp, body_start, branch, copy, new_mask, rename_predecessors, result_of, set_origins, with_dead_scc,
+    MaskOp, body_start, branch, copy, is_register, new_mask, rename_predecessors, result_of, set_origins, with_dead_scc,
 };
 use crate::modes::is_strict_root;
 use crate::restores::bypass_covered_restores;
@@ -30,8 +30,7 @@ pub fn lower_control_flow(function: &mut Function) -> Vec<CfgEdit<Block>> {
     if !has_edges || !function.insts().any(is_lowered_here) {
         return Vec::new();
     }
-    let has_strict_modes = function.insts().any(is_strict_root);
-    let mut lowering = Lowering { saves_all: find_whole_saves(function), has_strict_modes, edits: Vec::new() };
+    let mut lowering = Lowering::new(function);
     let mut last_pieces = SecondaryMap::<Block, PackedOption<Block>>::new();
     for block in std::mem::take(&mut function.layout) {
         let mut piece = block;
@@ -53,31 +52,8 @@ fn is_lowered_here(inst: &Inst) -> bool {
     matches!(inst.op, Op::Pseudo(Pseudo::If | Pseudo::Else | Pseudo::IfBreak | Pseudo::Loop | Pseudo::EndCf))
 }
 
-/// The masks of the `If`s that can save all of EXEC.
-fn find_whole_saves(function: &Function) -> SecondaryMap<VReg, bool> {
-    // For each mask of an `If`, how many kills come before it in the layout.
-    let mut kills_before = SecondaryMap::<VReg, Option<u32>>::new();
-    let mut reads = SecondaryMap::<VReg, u8>::with_capacity(function.vregs.len());
-    let mut restored = Vec::new();
-    let mut kills = 0;
-    for inst in function.insts() {
-        inst.uses().filter_map(RegOperand::vreg).for_each(|vreg| reads[vreg] = reads[vreg].saturating_add(1));
-        match (inst.op, inst.regs().next().and_then(RegOperand::vreg)) {
-            (Op::Pseudo(Pseudo::Kill | Pseudo::Demote), _) => kills += 1,
-            (Op::Pseudo(Pseudo::If), Some(saved)) => kills_before[saved] = Some(kills),
-            (Op::Pseudo(Pseudo::EndCf), Some(saved)) if kills_before[saved] == Some(kills) => restored.push(saved),
-            _ => {}
-        }
-    }
-    let mut saves_all = SecondaryMap::new();
-    // Only selection promises that a region lies between its `If` and its `EndCf`.
-    if kills == 0 || function.stage == Stage::Ssa {
-        restored.into_iter().for_each(|saved| saves_all[saved] = reads[saved] == 1);
-    }
-    saves_all
-}
-
 struct Lowering {
+    /// The masks of the `If`s that can save all of EXEC.
     saves_all: SecondaryMap<VReg, bool>,
     /// A compare may yet be made to run in lanes that are switched off.
     has_strict_modes: bool,
@@ -85,6 +61,31 @@ struct Lowering {
 }
 
 impl Lowering {
+    fn new(function: &Function) -> Self {
+        // For each mask of an `If`, how many kills come before it in the layout.
+        let mut kills_before = SecondaryMap::<VReg, Option<u32>>::new();
+        let mut reads = SecondaryMap::<VReg, u8>::new();
+        reads.resize(function.vregs.len());
+        let mut restored = Vec::new();
+        let (mut kills, mut has_strict_modes) = (0, false);
+        for inst in function.insts() {
+            has_strict_modes |= is_strict_root(inst);
+            inst.uses().filter_map(RegOperand::vreg).for_each(|vreg| reads[vreg] = reads[vreg].saturating_add(1));
+            match (inst.op, inst.regs().next().and_then(RegOperand::vreg)) {
+                (Op::Pseudo(Pseudo::Kill | Pseudo::Demote), _) => kills += 1,
+                (Op::Pseudo(Pseudo::If), Some(saved)) => kills_before[saved] = Some(kills),
+                (Op::Pseudo(Pseudo::EndCf), Some(saved)) if kills_before[saved] == Some(kills) => restored.push(saved),
+                _ => {}
+            }
+        }
+        let mut saves_all = SecondaryMap::new();
+        // Only selection promises that a region lies between its `If` and its `EndCf`.
+        if kills == 0 || function.stage == Stage::Ssa {
+            restored.into_iter().for_each(|saved| saves_all[saved] = reads[saved] == 1);
+        }
+        Self { saves_all, has_strict_modes, edits: Vec::new() }
+    }
+
     /// Returns the rest of `block`, still to be lowered, if it had to be split.
     fn lower_block(&mut self, function: &mut Function, block: Block) -> Option<Block> {
         if !function.blocks[block].insts.iter().any(is_lowered_here) {
@@ -233,7 +234,7 @@ fn has_only_active_lanes(function: &Function, insts: &[Inst], mask: Operand, dep
     let Some((index, inst)) = same_lanes.find(|(_, inst)| inst.defs().any(|def| overlaps(def, mask))) else {
         return false;
     };
-    let Some(opcode) = inst.opcode().filter(|_| depth > 0 && crate::masks::is_register(mask, result_of(inst))) else {
+    let Some(opcode) = inst.opcode().filter(|_| depth > 0 && is_register(mask, result_of(inst))) else {
         return false;
     };
     let source = |number: usize| has_only_active_lanes(function, &insts[..index], inst.sources()[number], depth - 1);

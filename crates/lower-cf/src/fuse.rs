@@ -14,17 +14,17 @@ use crate::restores::remove_final_restores;
 
 /// Expects the instructions of [`crate::lower_control_flow`] still in its order.
 pub fn fuse_exec_masks(function: &mut Function) {
-    let narrows = |&block: &Block| {
-        let data = &function.blocks[block];
-        data.insts.get(data.first_terminator()).is_some_and(|inst| function.writes_exec(inst))
-    };
-    let blocks: Vec<Block> = function.layout.iter().copied().filter(narrows).collect();
-    if blocks.is_empty() {
+    if function.layout.len() == 1 {
         return;
     }
     remove_final_restores(function);
     let mut is_read = SecondaryMap::<VReg, bool>::with_capacity(function.vregs.len());
-    function.insts().flat_map(Inst::uses).filter_map(RegOperand::vreg).for_each(|vreg| is_read[vreg] = true);
+    let narrows = |&block: &Block| {
+        let data = &function.blocks[block];
+        data.insts.iter().flat_map(Inst::uses).filter_map(RegOperand::vreg).for_each(|vreg| is_read[vreg] = true);
+        data.insts.get(data.first_terminator()).is_some_and(|inst| function.writes_exec(inst))
+    };
+    let blocks: Vec<Block> = function.layout.iter().copied().filter(narrows).collect();
     for block in blocks {
         let closing = function.blocks[block].first_terminator();
         let mut insts = std::mem::take(&mut function.blocks[block].insts);

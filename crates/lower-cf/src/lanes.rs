@@ -12,8 +12,8 @@
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use gcnc_graph::{Cfg, DominanceFrontiers, DominatorTree};
-use gcnc_mir::{Block, Function, Inst, InstFlags, MemorySpace, Op, Operand, Pseudo, RegOperand};
+use gcnc_graph::{DominanceFrontiers, DominatorTree};
+use gcnc_mir::{Bank, Block, Function, Inst, InstFlags, MemorySpace, Op, Operand, Pseudo, RegOperand};
 use gcnc_target::{Effects, Unit};
 
 use crate::kills::{Lanes, fill_early_exit, is_pixel_shader};
@@ -57,8 +57,7 @@ pub(crate) fn lower(function: &mut Function) {
         || function.insts().any(reads_live_mask)
         || (is_pixel_shader(function) && function.layout.iter().any(kills_while_lanes_wait));
 
-    let successors = |block: Block| function.blocks[block].successors.iter().copied();
-    let cfg = Cfg::new(function.blocks.len(), function.layout.iter().copied(), successors);
+    let cfg = function.cfg();
     let dominators = DominatorTree::new(&cfg);
     let killers = function.layout.iter().copied().filter(|&block| function.blocks[block].insts.iter().any(is_kill));
     let joins = DominanceFrontiers::new(&cfg, &dominators).iterated(killers.filter(|_| tracks_live_lanes));
@@ -198,7 +197,7 @@ impl Lowering {
         if function.reads_exec(&inst) || function.writes_exec(&inst) || inst.is_terminator() {
             out.switch_to(function, mode, mask(self.lanes.live));
         }
-        if mode >= Mode::StrictQuads && inst.defs().any(|def| function.bank(def) == gcnc_mir::Bank::Vector) {
+        if mode >= Mode::StrictQuads && inst.defs().any(|def| function.bank(def) == Bank::Vector) {
             inst.flags |= InstFlags::WHOLE_WAVE;
         }
         match inst.op {

@@ -1,6 +1,6 @@
 //! The scalar instructions that work on lane masks, at the width of the wave.
 
-use gcnc_mir::{Block, Function, Inst, Operand, Pseudo, RegFlags, RegOperand};
+use gcnc_mir::{Block, Function, Inst, InstFlags, Operand, Pseudo, RegFlags, RegOperand};
 use gcnc_target::{Opcode, Reg, WaveSize};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,7 +80,7 @@ pub(crate) fn set_origins(insts: &mut [Inst], first: usize, origin: u32) {
 
 /// The index after a block's PHIs and its EXEC restore.
 pub(crate) fn body_start(insts: &[Inst]) -> usize {
-    let restore = insts.iter().position(|inst| inst.flags.contains(gcnc_mir::InstFlags::RESTORES_EXEC));
+    let restore = insts.iter().position(|inst| inst.flags.contains(InstFlags::RESTORES_EXEC));
     restore.map_or_else(|| insts.iter().take_while(|inst| inst.is(Pseudo::Phi)).count(), |index| index + 1)
 }
 

@@ -1,7 +1,7 @@
 //! Which blocks lie inside loops and divergent regions, read off the layout of a lowered function.
 
 use cranelift_entity::SecondaryMap;
-use gcnc_mir::{Block, Function};
+use gcnc_mir::{Block, Function, InstFlags};
 use gcnc_target::Opcode;
 
 pub(crate) struct Nesting {
@@ -26,7 +26,7 @@ impl Nesting {
                 let Some(target) = inst.branch_target().map(|target| positions[target]) else { continue };
                 let is_divergent = inst.is(Opcode::SCbranchExecz) || inst.is(Opcode::SCbranchExecnz);
                 // The block of an `Else` is between two regions, and so within the whole.
-                let is_else = data.insts.iter().any(|inst| inst.flags.contains(gcnc_mir::InstFlags::ENTERS_ELSE));
+                let is_else = data.insts.iter().any(|inst| inst.flags.contains(InstFlags::ENTERS_ELSE));
                 let stretch = match target > position {
                     true if is_divergent => position + usize::from(!is_else)..target,
                     true => continue,

@@ -28,8 +28,11 @@ pub(crate) fn bypass_covered_restores(function: &mut Function) -> Vec<CfgEdit<Bl
     let mut edits = Vec::new();
     for &block in function.layout.iter().skip(1).rev() {
         let data = &function.blocks[block];
-        let ([next], true) = (&data.successors[..], only_restores(function, &data.insts)) else { continue };
-        let next = detours[*next].expand().unwrap_or(*next);
+        let [next] = data.successors[..] else { continue };
+        if !only_restores(function, &data.insts) {
+            continue;
+        }
+        let next = detours[next].expand().unwrap_or(next);
         // A PHI's inputs are copied at the end of this block, for the lanes that it restores.
         let mut opening = function.blocks[next].insts.iter().take_while(|inst| !inst.is(Pseudo::Phi));
         let restore = opening.find(|inst| function.reads_exec(inst));
@@ -85,13 +88,14 @@ pub(crate) fn remove_final_restores(function: &mut Function) {
     for position in (0..function.layout.len()).rev() {
         let block = function.layout[position];
         let data = &function.blocks[block];
+        let leads_to_end = matches!(data.successors[..], [next] if only_ends[next]);
+        if !leads_to_end && !data.successors.is_empty() {
+            continue;
+        }
         let restores = data.insts.first().is_some_and(|first| is_plain_restore(function, first));
         let ends = match &data.insts[usize::from(restores)..] {
             [last] if last.is(Opcode::SEndpgm) => true,
-            rest => {
-                rest.iter().all(|inst| inst.is(Opcode::SBranch))
-                    && matches!(data.successors[..], [next] if only_ends[next])
-            }
+            rest => leads_to_end && rest.iter().all(|inst| inst.is(Opcode::SBranch)),
         };
         if ends {
             only_ends[block] = true;

@@ -2,7 +2,7 @@
 
 use gcnc_target::{Effects, Features, Flags, Implicit, Opcode, OpcodeInfo, Reg, RegRange, Role, Unit};
 
-use crate::{Bank, Block, BlockData, Function, Inst, InstFlags, Op, Operand, Pseudo, RegFlags, RegOperand};
+use crate::{Bank, Block, BlockData, Function, Inst, InstFlags, Op, Operand, Pseudo, RegOperand};
 
 impl Pseudo {
     fn effects(self) -> Effects {
@@ -80,7 +80,7 @@ impl Inst {
     /// The definitions that a machine instruction prints and encodes.
     #[inline]
     pub fn explicit_defs(&self) -> &[Operand] {
-        let is_explicit_def = |reg: RegOperand| reg.is_def() && !reg.flags.contains(RegFlags::IMPLICIT);
+        let is_explicit_def = |reg: RegOperand| reg.is_def() && !reg.is_implicit();
         let count = self.operands.iter().take_while(|operand| operand.reg().is_some_and(is_explicit_def)).count();
         &self.operands[..count]
     }
@@ -89,21 +89,13 @@ impl Inst {
     #[inline]
     pub fn explicit_uses(&self) -> &[Operand] {
         let rest = &self.operands[self.explicit_defs().len()..];
-        let is_implicit = |reg: RegOperand| reg.flags.contains(RegFlags::IMPLICIT);
-        &rest[..rest.iter().take_while(|operand| !operand.reg().is_some_and(is_implicit)).count()]
+        &rest[..rest.iter().take_while(|operand| !operand.reg().is_some_and(RegOperand::is_implicit)).count()]
     }
 
     /// The use of a machine instruction that plays `role`.
     #[inline]
     pub fn use_in_role(&self, role: Role) -> Option<&Operand> {
         self.explicit_uses().get(self.info()?.use_index(role)?)
-    }
-
-    /// The index among the operands of the use that a machine instruction ties to its first definition.
-    pub fn tied_operand(&self) -> Option<usize> {
-        let defs = self.explicit_defs().len();
-        let index = defs + self.info()?.tied_use(defs, self.explicit_uses().len())?;
-        self.operands.get(index)?.reg().map(|_| index)
     }
 }
 
@@ -129,16 +121,21 @@ impl Function {
             }
             Op::Machine(Opcode::SSendmsg) if self.frees_vgprs(inst) => Implicit::empty(),
             Op::Machine(opcode) => self.target.implicit_reads(opcode),
-            Op::Pseudo(pseudo) => match pseudo {
-                Pseudo::Phi | Pseudo::ImplicitDef | Pseudo::Entry | Pseudo::SymbolAddress | Pseudo::Drain(_) => {
-                    Implicit::empty()
-                }
-                Pseudo::Copy | Pseudo::RegSequence if inst.defs().all(|def| self.bank(def) == Bank::Scalar) => {
-                    Implicit::empty()
-                }
-                Pseudo::Call | Pseudo::TailCall | Pseudo::InlineAsm(_) => Implicit::EXEC | Implicit::MODE,
-                _ => Implicit::EXEC,
-            },
+            Op::Pseudo(pseudo) => self.pseudo_reads(inst, pseudo),
+        }
+    }
+
+    #[inline(never)]
+    fn pseudo_reads(&self, inst: &Inst, pseudo: Pseudo) -> Implicit {
+        match pseudo {
+            Pseudo::Phi | Pseudo::ImplicitDef | Pseudo::Entry | Pseudo::SymbolAddress | Pseudo::Drain(_) => {
+                Implicit::empty()
+            }
+            Pseudo::Copy | Pseudo::RegSequence if inst.defs().all(|def| self.bank(def) == Bank::Scalar) => {
+                Implicit::empty()
+            }
+            Pseudo::Call | Pseudo::TailCall | Pseudo::InlineAsm(_) => Implicit::EXEC | Implicit::MODE,
+            _ => Implicit::EXEC,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Functions and their blocks.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use gcnc_graph::Cfg;
 use gcnc_target::{Reg, RegRange, Target};
 use smallvec::SmallVec;
 
@@ -119,6 +120,11 @@ impl Function {
             Register::Physical(first) if first.is_vgpr() => Bank::Vector,
             Register::Physical(_) => Bank::Scalar,
         }
+    }
+
+    /// A snapshot of the edges, for the analyses of `gcnc_graph`.
+    pub fn cfg(&self) -> Cfg<Block> {
+        Cfg::new(self.blocks.len(), self.layout.iter().copied(), |block| self.blocks[block].successors.iter().copied())
     }
 
     /// Every instruction, in layout order.

@@ -139,10 +139,13 @@ impl Layout {
     /// Moves the bits that this layout has a place for out of `fields`, so that any left over show a misfit.
     pub fn pack(&self, fields: &mut Fields, out: &mut Vec<u8>) {
         let mut word = u128::from(self.tag);
-        for slice in self.slices() {
-            word |= u128::from(fields[slice.field] >> slice.from & slice.mask()) << slice.at;
-            fields[slice.field] &= !(slice.mask() << slice.from);
-        }
+        self.slices().for_each(|slice| {
+            let field = &mut fields[slice.field];
+            if *field != 0 {
+                word |= u128::from(*field >> slice.from & slice.mask()) << slice.at;
+                *field &= !(slice.mask() << slice.from);
+            }
+        });
         out.extend_from_slice(&word.to_le_bytes()[..4 * self.dwords]);
     }
 

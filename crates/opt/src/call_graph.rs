@@ -5,7 +5,7 @@ use gcnc_ir::{Body, GlobalId, GlobalKind, Initializer, Linkage, Module, Op, Prog
 use smallvec::SmallVec;
 
 /// The symbols that data and aliases name.
-pub fn named_by_data(module: &Module) -> impl Iterator<Item = GlobalId> {
+fn named_by_data(module: &Module) -> impl Iterator<Item = GlobalId> {
     module.globals.iter().flat_map(|(id, global)| {
         let (alias, relocations) = match &global.kind {
             GlobalKind::Alias(alias) => (Some(alias.target), &[][..]),

@@ -4,22 +4,22 @@ use gcnc_ir::{Body, FunctionFlags, Op, Value};
 
 pub fn run(body: &mut Body) -> bool {
     let mut live = vec![false; body.value_count()];
-    let mut pending: Vec<Value> = body.all_insts().filter(|&inst| must_stay(body, inst)).collect();
-    pending.iter().for_each(|inst| live[inst.as_u32() as usize] = true);
-    while let Some(inst) = pending.pop() {
-        let is_new = |operand: &&Value| !std::mem::replace(&mut live[operand.as_u32() as usize], true);
-        pending.extend(body.operands(inst).iter().filter(is_new));
+    let mut insts = Vec::with_capacity(body.value_count());
+    let mut pending = Vec::new();
+    for inst in body.all_insts() {
+        insts.push(inst);
+        // Operands are followed at once, while they are still in the processor's cache.
+        if must_stay(body, inst) && !std::mem::replace(&mut live[inst.as_u32() as usize], true) {
+            pending.push(inst);
+        }
+        while let Some(inst) = pending.pop() {
+            let is_new = |operand: &&Value| !std::mem::replace(&mut live[operand.as_u32() as usize], true);
+            pending.extend(body.operands(inst).iter().filter(is_new));
+        }
     }
-    let mut changed = false;
-    body.for_each_block(|body, block| {
-        body.for_each_inst(block, |body, inst| {
-            if !live[inst.as_u32() as usize] {
-                body.remove(inst);
-                changed = true;
-            }
-        });
-    });
-    changed
+    insts.retain(|inst| !live[inst.as_u32() as usize]);
+    insts.iter().for_each(|&inst| body.remove(inst));
+    !insts.is_empty()
 }
 
 fn must_stay(body: &Body, inst: Value) -> bool {

@@ -5,7 +5,8 @@ use cranelift_entity::SecondaryMap;
 use gcnc_ir::{AddrSpace, Body, CallingConv, Divergence, Module, Op, ParamFlags, Value};
 
 use crate::Flow;
-use crate::alias::{is_invariant_load, is_pure, param_flags, space_of};
+use crate::alias::{param_flags, space_of};
+use crate::motion::{is_invariant_load, is_pure};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Spread {
@@ -29,7 +30,7 @@ pub fn estimate(module: &Module, body: &Body, flow: &Flow) -> Spreads {
         }
     }
     // The second walk sees what comes round loops.
-    for _ in 0..2 {
+    for _ in 0..if flow.has_loops() { 2 } else { 1 } {
         for &block in flow.cfg.reverse_post_order() {
             let is_header = flow.cfg.predecessors(block).iter().any(|&from| flow.cfg.is_back_edge(from, block));
             let fork =

@@ -12,6 +12,7 @@ mod alias;
 mod branches;
 mod call_graph;
 mod census;
+mod cost;
 mod dead_code;
 mod flatten;
 mod fold;
@@ -20,6 +21,7 @@ mod lanes;
 mod loops;
 mod lower;
 mod merge_inserts;
+mod motion;
 mod offsets;
 mod promote;
 mod scalars;
@@ -29,6 +31,8 @@ mod splice;
 mod unclobbered;
 mod wave_atomics;
 mod widening;
+
+use std::cell::OnceCell;
 
 use gcnc_graph::{Cfg, DominatorTree, LoopForest};
 use gcnc_ir::{Block, Body, Module, Program};
@@ -77,12 +81,22 @@ pub fn optimize_function(module: &Module, body: &mut Body, options: &Options, ob
 struct Flow {
     cfg: Cfg<Block>,
     dominators: DominatorTree<Block>,
+    loops: OnceCell<LoopForest<Block>>,
 }
 
 impl Flow {
     fn new(body: &Body) -> Self {
         let cfg = body.cfg();
-        Self { dominators: DominatorTree::new(&cfg), cfg }
+        Self { dominators: DominatorTree::new(&cfg), cfg, loops: OnceCell::new() }
+    }
+
+    fn has_loops(&self) -> bool {
+        let cfg = &self.cfg;
+        cfg.reverse_post_order().iter().any(|&from| cfg.successors(from).iter().any(|&to| cfg.is_back_edge(from, to)))
+    }
+
+    fn loops(&self) -> &LoopForest<Block> {
+        self.loops.get_or_init(|| LoopForest::new(&self.cfg))
     }
 }
 
@@ -168,13 +182,8 @@ impl<'a> Pipeline<'a> {
         }
     }
 
-    fn has_loops(&self) -> bool {
-        let cfg = &self.flow.cfg;
-        cfg.reverse_post_order().iter().any(|&from| cfg.successors(from).iter().any(|&to| cfg.is_back_edge(from, to)))
-    }
-
     fn add_preheaders(&mut self) {
-        self.reshape("add-preheaders", |_, body, flow| loops::add_preheaders(body, &flow.cfg));
+        self.reshape("add-preheaders", |_, body, flow| loops::add_preheaders(body, flow));
     }
 
     /// Unrolling a loop can make the one around it a single block.
@@ -190,7 +199,7 @@ impl<'a> Pipeline<'a> {
 
     /// Fits clean code to the machine.
     fn tune(&mut self) {
-        let has_loops = self.has_loops();
+        let has_loops = self.flow.has_loops();
         if has_loops {
             self.add_preheaders();
             if self.reshape("rotate-loops", |_, body, flow| loops::rotate::run(body, flow)) {
@@ -214,14 +223,13 @@ impl<'a> Pipeline<'a> {
             }
         }
         if self.has_branches() {
-            let loops = LoopForest::new(&self.flow.cfg);
             if has_loops {
-                let hoisted = self.run("hoist", |module, body, flow| loops::hoist::run(module, body, flow, &loops));
-                if self.run("reduce-strength", |_, body, flow| loops::strength::run(body, flow, &loops)) || hoisted {
+                let hoisted = self.run("hoist", loops::hoist::run);
+                if self.run("reduce-strength", |_, body, flow| loops::strength::run(body, flow)) || hoisted {
                     self.simplify();
                 }
             }
-            self.run("sink", |_, body, flow| sink::run(body, flow, &loops));
+            self.run("sink", |_, body, flow| sink::run(body, flow));
         }
         if self.census.has_atomics {
             let wave_size = self.options.wave_size;

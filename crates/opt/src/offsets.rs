@@ -106,11 +106,10 @@ impl Sum {
 /// The same address, with as many operations, and its constants added last.
 fn with_constant_outside(b: &mut Builder<'_>, pointer: Value) -> Value {
     let (mut base, outer) = split_offset(b.body, pointer);
-    let (mut offsets, mut constant, mut flags) = (SmallVec::<[Value; 4]>::new(), 0i64, b.body.flags(pointer));
+    let (mut offsets, mut constant) = (SmallVec::<[Value; 4]>::new(), 0i64);
     while let (Op::PtrAdd, &[inner, offset], ..4) = (b.body.op(base), b.body.operands(base), offsets.len()) {
         let (rest, found) = strip(b, offset, Widening::None, INDEX_DEPTH).unwrap_or((offset, 0));
         constant = constant.wrapping_add(found);
-        flags &= b.body.flags(base);
         offsets.push(rest);
         base = inner;
     }

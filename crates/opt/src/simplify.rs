@@ -6,25 +6,46 @@
 //! %b = add i32 %a, 0          ; all uses of %a and %b become %x
 //! ```
 
+use std::hash::{Hash, Hasher};
+
+use gcnc_graph::{Anchored, AnchoredMap};
 use gcnc_ir::{Block, Body, Effects, Module, Op, Replacements, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::alias::{Location, is_invariant_load, is_pure};
+use crate::alias::Location;
 use crate::fold::Folder;
+use crate::motion::{is_invariant_load, is_pure};
 use crate::{Flow, Options};
 
 /// A load is not compared with more writes than this.
 const MOST_WRITES_PASSED: usize = 32;
 
 /// An operation with up to three operands. Missing ones repeat the first.
-type Key = (Op, Type, [u32; 3]);
+#[derive(PartialEq, Eq)]
+struct Key(Op, Type, [u32; 3]);
+
+/// Few operations have the same operands, so the rest is hardly worth hashing.
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [a, b, c] = self.2.map(u64::from);
+        let member = if let Op::ExtractValue(index) | Op::InsertValue(index) = self.0 { index } else { 0 };
+        (std::mem::discriminant(&self.0), a << 32 | b, c << 32 | u64::from(member)).hash(state);
+    }
+}
+
+impl Anchored for Key {
+    fn anchor(&self) -> usize {
+        let [a, b, c] = self.2;
+        a.max(b).max(c) as usize
+    }
+}
 
 pub fn run(module: &Module, body: &mut Body, flow: &Flow, options: &Options) {
     let mut pass = Simplifier {
         folder: Folder { module, wave_size: options.wave_size },
         flow,
         replacements: Replacements::new(),
-        computed: FxHashMap::with_capacity_and_hasher(body.value_count().min(4096), Default::default()),
+        computed: AnchoredMap::with_capacity(body.value_count() / 2, body.value_count()),
         in_memory: FxHashMap::default(),
         writes: Vec::new(),
         unread_since: 0,
@@ -52,7 +73,7 @@ struct Simplifier<'a> {
     folder: Folder<'a>,
     flow: &'a Flow,
     replacements: Replacements,
-    computed: FxHashMap<Key, Value>,
+    computed: AnchoredMap<Key, Value>,
     /// The last load or store through a pointer, and how many writes had been made by then.
     in_memory: FxHashMap<(Value, Type), (Value, usize)>,
     /// What may have been written on the way here. `None` is anything.
@@ -97,10 +118,6 @@ impl Simplifier<'_> {
         (is_available && defined.all(|value| value == first)).then_some(first)
     }
 
-    fn dominates(&self, body: &Body, earlier: Value, block: Block) -> bool {
-        body.block_of(earlier).is_some_and(|home| home == block || self.flow.dominators.dominates(home, block))
-    }
-
     fn reuse(&mut self, body: &mut Body, block: Block, inst: Value) -> Option<Value> {
         match body.op(inst) {
             Op::Load(access) if access.is_plain() => return self.reuse_load(body, block, inst),
@@ -127,10 +144,10 @@ impl Simplifier<'_> {
             [a, b, c] => [a, b, c].map(Value::as_u32),
             _ => return None,
         };
-        let slot = self.computed.entry((body.op(inst), body.ty(inst), operands)).or_insert(inst);
+        let slot = self.computed.get_or_insert(Key(body.op(inst), body.ty(inst), operands), inst);
         let earlier = *slot;
         // Blocks come in the dominator tree's order, so what does not dominate this one never will again.
-        if earlier == inst || !body.block_of(earlier).is_some_and(|home| self.flow.dominators.dominates(home, block)) {
+        if earlier == inst || !is_available(self.flow, body, earlier, block) {
             *slot = inst;
             return None;
         }
@@ -157,7 +174,7 @@ impl Simplifier<'_> {
     fn reuse_load(&mut self, body: &mut Body, block: Block, load: Value) -> Option<Value> {
         let key = (body.operand(load, 0), body.ty(load));
         let known = self.in_memory.get(&key).copied().filter(|&(earlier, writes_then)| {
-            self.dominates(body, earlier, block)
+            is_available(self.flow, body, earlier, block)
                 && (is_invariant_load(body, load) || self.survives(body, load, writes_then))
         });
         match known {
@@ -172,10 +189,19 @@ impl Simplifier<'_> {
     }
 
     fn survives(&self, body: &Body, load: Value, writes_then: usize) -> bool {
-        let (since, location) = (&self.writes[writes_then..], Location::of(self.folder.module, body, load));
+        let since = &self.writes[writes_then..];
+        if since.is_empty() {
+            return true;
+        }
+        let location = Location::of(self.folder.module, body, load);
         since.len() <= MOST_WRITES_PASSED
             && since.iter().all(|write| write.is_some_and(|write| !write.may_overlap(&location)))
     }
+}
+
+/// Whether an instruction that has been visited still exists, and dominates `block`.
+fn is_available(flow: &Flow, body: &Body, earlier: Value, block: Block) -> bool {
+    body.block_of(earlier).is_some_and(|home| home == block || flow.dominators.dominates(home, block))
 }
 
 /// Leaves `kept` with only the promises that both instructions make.

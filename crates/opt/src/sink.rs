@@ -8,16 +8,16 @@
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use gcnc_graph::LoopForest;
 use gcnc_ir::{Block, Body, Op, Position, Value};
 
 use crate::Flow;
-use crate::alias::is_pure;
+use crate::motion::is_pure;
 
 /// How far up from its users an instruction looks for a place.
 const MOST_STEPS_UP: usize = 8;
 
-pub fn run(body: &mut Body, flow: &Flow, loops: &LoopForest<Block>) -> bool {
+pub fn run(body: &mut Body, flow: &Flow) -> bool {
+    let loops = flow.loops();
     // The closest block that dominates all uses of each value.
     let mut needed_in = SecondaryMap::<Value, PackedOption<Block>>::with_capacity(body.value_count());
     let need = |needed_in: &mut SecondaryMap<Value, PackedOption<Block>>, value: Value, block: Block| {

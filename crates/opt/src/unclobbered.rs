@@ -4,7 +4,8 @@
 //! A write counts if it may come earlier. After a barrier or an acquire any write of the kernel may have, in another
 //! wave; after an acquire beyond the work-group, so may those of other kernels and of the host.
 
-use gcnc_graph::LoopForest;
+use std::cell::LazyCell;
+
 use gcnc_ir::{AddrSpace, Body, Effects, Flags, Intrinsic, Module, Op, ParamFlags, Scope, Value};
 use rustc_hash::FxHashSet;
 
@@ -15,9 +16,12 @@ pub fn run(module: &Module, body: &mut Body, flow: &Flow) -> bool {
     if !module.function(body.function).is_some_and(|function| function.calling_conv.is_entry()) {
         return false;
     }
-    let mut anywhere = Written::default();
-    body.all_insts().for_each(|inst| anywhere.add(module, body, inst));
-    let loops = LoopForest::new(&flow.cfg);
+    let anywhere = LazyCell::new(|| {
+        let mut written = Written::default();
+        body.all_insts().for_each(|inst| written.add(module, body, inst));
+        written
+    });
+    let loops = flow.loops();
     let (mut earlier, mut unclobbered) = (Written::default(), Vec::new());
     for &block in loops.order() {
         if let Some(outermost) = loops.headed_by(block).filter(|&headed| loops.parent(headed).is_none()) {
@@ -40,6 +44,7 @@ pub fn run(module: &Module, body: &mut Body, flow: &Flow) -> bool {
             }
         }
     }
+    drop(anywhere);
     unclobbered.iter().for_each(|&load| body.set_flags(load, body.flags(load) | Flags::NOCLOBBER));
     !unclobbered.is_empty()
 }

@@ -56,7 +56,10 @@ impl Reader<'_> {
             (Operand::Global(name), Type::Ptr(_)) => self.global(name, ty)?,
             (Operand::Integer(span), Type::Int(bits)) => match literals::integer(self.text(span), bits.into()) {
                 Some(words) => self.body.int_from_words(ty, &words),
-                None => return fail(span, "this number is too large"),
+                None => {
+                    let limit = crate::limits::INTEGER_BITS;
+                    return fail(span, format!("this number has more digits than the limit of {limit}"));
+                }
             },
             (Operand::Float(span), Type::Float(format))
                 if let Some(bits) = literals::float(self.text(span), format) =>

@@ -238,7 +238,25 @@ keywords! {
     b"byval" => Plain(Token::TypedAttr(ParamFlags::BY_VAL)),
     b"byref" => Plain(Token::TypedAttr(ParamFlags::BY_REF)),
     b"sret" => Plain(Token::TypedAttr(ParamFlags::STRUCT_RET)),
-    b"captures" | b"nocapture" | b"nounwind" | b"unnamed_addr" | b"local_unnamed_addr" | b"nofpclass" => Ignored,
+
+    // Attributes that have no effect on code, and the selection kinds of comdats.
+    b"alignstack" | b"allocalign" | b"allockind" | b"allocptr" | b"allocsize" | b"any" | b"argmemonly" | b"builtin"
+        | b"captures" | b"cold" | b"coro_elide_safe" | b"coro_only_destroy_when_complete" | b"dead_on_return"
+        | b"dead_on_unwind" | b"dereferenceable_or_null" | b"disable_sanitizer_instrumentation" | b"dllexport"
+        | b"dllimport" | b"dso_preemptable" | b"elementtype" | b"exactmatch" | b"flatten" | b"fn_ret_thunk_extern"
+        | b"hot" | b"hybrid_patchable" | b"immarg" | b"inaccessiblemem_or_argmemonly" | b"inaccessiblememonly"
+        | b"initializes" | b"inlinehint" | b"inteldialect" | b"jumptable" | b"largest" | b"local_unnamed_addr"
+        | b"mustprogress" | b"naked" | b"nest" | b"no_sanitize_address" | b"no_sanitize_hwaddress" | b"nobuiltin"
+        | b"nocallback" | b"nocapture" | b"nocf_check" | b"nocreateundeforpoison" | b"nodeduplicate"
+        | b"nodivergencesource" | b"noduplicates" | b"noext" | b"nofpclass" | b"nofree" | b"noimplicitfloat"
+        | b"nomerge" | b"nonlazybind" | b"nooutline" | b"noprofile" | b"noredzone" | b"nosanitize_bounds"
+        | b"nosanitize_coverage" | b"nosync" | b"nounwind" | b"null_pointer_is_valid" | b"optdebug" | b"optforfuzzing"
+        | b"presplitcoroutine" | b"returned" | b"returns_twice" | b"safestack" | b"samesize" | b"sanitize_address"
+        | b"sanitize_address_dyninit" | b"sanitize_alloc_token" | b"sanitize_hwaddress" | b"sanitize_memory"
+        | b"sanitize_memtag" | b"sanitize_numerical_stability" | b"sanitize_realtime" | b"sanitize_realtime_blocking"
+        | b"sanitize_thread" | b"sanitize_type" | b"shadowcallstack" | b"skipprofile" | b"speculatable"
+        | b"speculative_load_hardening" | b"ssp" | b"sspreq" | b"sspstrong" | b"swiftasync" | b"swiftself"
+        | b"unnamed_addr" | b"unwind" | b"uwtable" | b"vscale_range" | b"writable" => Ignored,
 
     b"noundef" | b"nonnull" | b"cleanup" | b"distinct" | b"inrange" | b"dso_local_equivalent" | b"no_cfi" => Skipped,
 
@@ -255,27 +273,14 @@ keywords! {
         | b"preserve_nonecc" => Unsupported("this calling convention"),
 }
 
-/// The rarer attributes that have no effect on code, and the selection kinds of comdats.
-const IGNORED: &str = "alignstack allocalign allockind allocptr allocsize any argmemonly builtin cold \
-    coro_elide_safe coro_only_destroy_when_complete dead_on_return dead_on_unwind dereferenceable_or_null \
-    disable_sanitizer_instrumentation dllexport dllimport dso_preemptable elementtype exactmatch flatten \
-    fn_ret_thunk_extern hot hybrid_patchable immarg inaccessiblemem_or_argmemonly inaccessiblememonly initializes \
-    inlinehint inteldialect jumptable largest mustprogress naked nest no_sanitize_address no_sanitize_hwaddress \
-    nobuiltin nocallback nocf_check nocreateundeforpoison nodeduplicate nodivergencesource noduplicates noext nofree \
-    noimplicitfloat nomerge nonlazybind nooutline noprofile noredzone nosanitize_bounds nosanitize_coverage nosync \
-    null_pointer_is_valid optdebug optforfuzzing presplitcoroutine returned returns_twice safestack samesize \
-    sanitize_address sanitize_address_dyninit sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_memtag \
-    sanitize_numerical_stability sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type \
-    shadowcallstack skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong swiftasync swiftself \
-    unwind uwtable vscale_range writable";
-
-/// The meaning of a word. The frequent ones are decided first.
+/// The meaning of a word.
 #[inline]
 pub fn lookup(word: &[u8]) -> Option<Keyword> {
-    lookup_listed(word).or_else(|| lookup_rare(std::str::from_utf8(word).ok()?))
+    lookup_listed(word).or_else(|| lookup_named(std::str::from_utf8(word).ok()?))
 }
 
-fn lookup_rare(word: &str) -> Option<Keyword> {
+/// The words whose spelling the IR's own enums keep.
+fn lookup_named(word: &str) -> Option<Keyword> {
     let is_operator = IntPredicate::from_keyword(word).is_some()
         || FloatPredicate::from_keyword(word).is_some()
         || AtomicOp::from_keyword(word).is_some();
@@ -286,7 +291,7 @@ fn lookup_rare(word: &str) -> Option<Keyword> {
         .or_else(|| Visibility::from_keyword(word).map(Attr::Visibility))
         .or_else(|| CallingConv::from_keyword(word).map(Attr::CallingConv))
         .or_else(|| Ordering::from_keyword(word).map(Attr::Ordering));
-    known.map(attr).or_else(|| IGNORED.split(' ').any(|ignored| ignored == word).then_some(Keyword::Ignored))
+    known.map(attr)
 }
 
 /// Every word, for suggestions.
@@ -299,5 +304,4 @@ pub fn all() -> impl Iterator<Item = &'static str> {
         .chain(Visibility::ALL.iter().map(|word| word.keyword()))
         .chain(CallingConv::ALL.iter().map(|word| word.keyword()))
         .chain(Ordering::ALL.iter().map(|word| word.keyword()))
-        .chain(IGNORED.split(' '))
 }

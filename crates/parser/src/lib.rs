@@ -18,6 +18,7 @@ mod literals;
 mod locals;
 mod metadata;
 mod module;
+mod name_map;
 mod outline;
 mod reader;
 mod syntax_error;

@@ -4,7 +4,7 @@
 pub const SOURCE_BYTES: usize = 128 << 20;
 /// How deeply brackets, and arrays and structs, may nest.
 pub const NESTING: u32 = 256;
-/// The width of an integer type.
+/// The width of an integer type, and the digits of an integer.
 pub const INTEGER_BITS: u32 = 1024;
 /// How many scalars a vector, or an array or struct that is used as a value, may hold.
 pub const VALUE_ELEMENTS: u64 = 16384;

@@ -1,12 +1,10 @@
 //! The names of a function's values and blocks, which may be used before they are defined.
 
-use std::borrow::Cow;
-
 use cranelift_entity::SecondaryMap;
 use gcnc_ir::{Block, Op, Replacements, Span, Type, Value};
-use rustc_hash::FxHashMap;
 
 use crate::constants::Operand;
+use crate::name_map::NameMap;
 use crate::reader::{Reader, with_sigil};
 use crate::text::{decimal, unquote, unquote_lossy};
 use crate::{Result, fail};
@@ -26,7 +24,7 @@ pub struct Locals<'a> {
     numbered: Vec<Slot>,
     /// Numbers from here on can be reached only by skipping some, and are kept with the names.
     dense_limit: u64,
-    named: FxHashMap<Cow<'a, [u8]>, Slot>,
+    named: NameMap<'a, Slot>,
     next_number: u64,
     awaited: usize,
     stand_ins: Replacements,
@@ -39,7 +37,7 @@ impl<'a> Locals<'a> {
         Self {
             numbered: Vec::new(),
             dense_limit: body.range().len() as u64 / 8 + 64,
-            named: FxHashMap::default(),
+            named: NameMap::default(),
             next_number: 0,
             awaited: 0,
             stand_ins: Replacements::new(),

@@ -3,7 +3,7 @@
 use gcnc_ir::{Accuracy, Constant, Flags, KernelArgInfo, KernelMetadata, Module, Span, Type, Value, ValueRange};
 
 use crate::constants::Operand;
-use crate::reader::{Reader, Scope};
+use crate::reader::{Mark, Reader, Scope};
 use crate::text::{unquote, unquote_lossy};
 use crate::token::Attr;
 use crate::types::WrittenType;
@@ -138,18 +138,29 @@ impl Reader<'_> {
     }
 
     /// A value inside metadata. Names there are not uses, so they are not looked up.
-    pub fn metadata_value(&mut self, written: WrittenType, operand: Operand) -> Metadata {
-        let Some(ty) = written.known() else { return Metadata::Other };
+    pub fn metadata_value(&mut self, written: WrittenType, operand: Operand) -> Mark {
+        let Some(ty) = written.known() else { return self.nodes.begin(Metadata::Other) };
         let is_number = matches!(operand, Operand::Integer(_) | Operand::Float(_) | Operand::Simple(..));
         let value = is_number.then(|| self.typed(ty, operand).ok()).flatten();
-        match value.and_then(|value| self.body.as_constant(value)) {
+        self.nodes.begin(match value.and_then(|value| self.body.as_constant(value)) {
             Some(Constant::Int(int)) => Metadata::Int(ty, int),
             Some(Constant::Float(bits)) if ty == Type::F32 => Metadata::Float(f32::from_bits(bits as u32)),
             _ => Metadata::Value(ty),
-        }
+        })
     }
 
-    pub fn attachment(&mut self, name: Span, node: Metadata) -> Attr {
+    /// Makes one node of those from `items` on.
+    pub fn tuple(&mut self, items: Mark) -> Mark {
+        let tuple = Metadata::Tuple(self.nodes.pop_from(items).collect());
+        self.nodes.begin(tuple)
+    }
+
+    pub fn last_node(&mut self) -> Metadata {
+        self.nodes.pop().expect("a node has just been read")
+    }
+
+    pub fn attachment(&mut self, name: Span) -> Attr {
+        let node = self.last_node();
         self.attachments.push(node);
         Attr::Attachment(name, self.attachments.len() as u32 - 1)
     }

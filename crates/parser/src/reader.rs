@@ -70,6 +70,10 @@ impl<T> Stack<T> {
         self.0.push(item);
     }
 
+    pub fn pop(&mut self) -> Option<T> {
+        self.0.pop()
+    }
+
     pub fn all(&self) -> &[T] {
         &self.0
     }
@@ -92,6 +96,8 @@ pub struct Reader<'a> {
     pub scope: &'a Scope<'a>,
     pub module: &'a Module,
     pub body: Body,
+    /// What was read, at the top level.
+    pub entity: Entity,
     /// `None` at the top level.
     pub locals: Option<Locals<'a>>,
     /// The block that is waiting for its terminator.
@@ -118,6 +124,7 @@ impl<'a> Reader<'a> {
             scope,
             module,
             body,
+            entity: Entity::Ignored,
             locals: None,
             block: None,
             emitted: Vec::new(),
@@ -138,7 +145,8 @@ impl<'a> Reader<'a> {
     /// Reads the top-level entity in `span`.
     pub fn read_entity(scope: &'a Scope<'a>, module: &'a Module, span: Span) -> Result<Entity> {
         let mut reader = Self::new(scope, module, Body::new(GlobalId::new(0), []));
-        Ok(reader.run(None, span)?.map_or(Entity::Ignored, |entity| *entity))
+        reader.run(None, span)?;
+        Ok(reader.entity)
     }
 
     pub fn read_body(scope: &'a Scope<'a>, module: &'a Module, id: GlobalId, names: Names) -> Result<Body> {
@@ -162,7 +170,7 @@ impl<'a> Reader<'a> {
         Ok(reader.body)
     }
 
-    fn run(&mut self, first: Option<Spanned>, text: Span) -> Result<Option<Box<Entity>>> {
+    fn run(&mut self, first: Option<Spanned>, text: Span) -> Result<()> {
         let tokens = Batches::new(first, Lexer::new(self.scope.source, text));
         StartParser::new().parse(self, tokens).map_err(|error| syntax_error::describe(self.scope.source, error))
     }

@@ -20,15 +20,13 @@ fn line_end(source: &[u8], at: usize) -> usize {
 
 /// The position after the bracket that closes the one at `start`. Strings and comments may hold any bracket.
 pub fn group_end<const OPEN: u8, const CLOSE: u8>(source: &[u8], start: usize) -> Option<usize> {
-    let matters: &[bool; 256] = &const {
-        let mut table = [false; 256];
-        (table[OPEN as usize], table[CLOSE as usize]) = (true, true);
-        (table[b'"' as usize], table[b';' as usize], table[b'*' as usize]) = (true, true, true);
-        table
-    };
+    let matters = |byte: u8| (byte == OPEN) | (byte == CLOSE) | (byte == b'"') | (byte == b';') | (byte == b'*');
+    // With no early exit, a whole chunk is tested at once.
+    let is_dull = |chunk: &&[u8; 16]| !chunk.iter().fold(false, |found, &byte| found | matters(byte));
     let (mut at, mut depth) = (start, 0usize);
     loop {
-        at += source.get(at..)?.iter().position(|&byte| matters[usize::from(byte)])?;
+        at += 16 * source.get(at..)?.as_chunks().0.iter().take_while(is_dull).count();
+        at += source[at..].iter().position(|&byte| matters(byte))?;
         match source[at] {
             b'"' => at += 1 + memchr::memchr(b'"', &source[at + 1..])?,
             b';' => at = line_end(source, at),

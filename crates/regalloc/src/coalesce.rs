@@ -7,8 +7,6 @@
 //! Two cells share a dword of a cluster only if they hold the same value wherever both are live. A cluster is never
 //! wider than its leader, the widest member. Affinities that could not be met remain as hints for placement.
 
-use std::cmp::Reverse;
-
 use cranelift_entity::{EntityRef, PrimaryMap};
 use gcnc_graph::Groups;
 use gcnc_mir::{RegOperand, Register, VReg};
@@ -45,19 +43,18 @@ pub struct Clusters {
 /// Moves the segments and facts of each cluster to its leader.
 pub fn coalesce(program: &Program, liveness: &mut Liveness) -> Clusters {
     let members = program.classes.keys().map(|leader| Member { leader, offset: 0 }).collect();
-    let mut affinities = std::mem::take(&mut liveness.affinities);
-    let is_constant = |reg: RegOperand| reg.vreg().is_some_and(|vreg| liveness.regs[vreg].is_constant);
-    affinities.sort_by_key(|it| (Reverse(it.loop_depth), it.kind.is_none(), is_constant(it.from), it.kind));
+    let affinities = std::mem::take(&mut liveness.affinities);
+    let order = by_urgency(&affinities, liveness);
     let is_dissolved = liveness.regs.values().map(|facts| facts.is_constant && !facts.has_reader).collect();
     let segments = Joiner::new(std::mem::take(&mut liveness.segments));
     let mut forest = Forest { program, liveness, segments, members, is_dissolved };
-    affinities.retain(|affinity| !forest.try_join(affinity));
+    let unmet: Vec<_> = order.map(|index| &affinities[index]).filter(|affinity| !forest.try_join(affinity)).collect();
 
     for vreg in program.classes.keys() {
         forest.members[vreg] = forest.find(vreg);
     }
-    let mut hints = Vec::with_capacity(2 * affinities.len());
-    for affinity in &affinities {
+    let mut hints = Vec::with_capacity(2 * unmet.len());
+    for affinity in unmet {
         let weight = loop_weight(affinity.loop_depth) * if affinity.kind.is_some() { 2 } else { 1 };
         hints.extend(forest.hint(affinity.to, affinity.from, weight));
         hints.extend(forest.hint(affinity.from, affinity.to, weight));
@@ -70,6 +67,20 @@ pub fn coalesce(program: &Program, liveness: &mut Liveness) -> Clusters {
         }
     }
     Clusters { hints: Groups::new(program.classes.len(), &hints), members, is_dissolved }
+}
+
+/// Inner loops first, and in each the moves of variables, then those of constants, then the mere preferences.
+fn by_urgency(affinities: &[Affinity], liveness: &Liveness) -> impl Iterator<Item = usize> + use<> {
+    // Whole numbers sort several times as fast as tuples.
+    let rank = |(it, index): (&Affinity, u32)| {
+        let is_constant = it.from.vreg().is_some_and(|vreg| liveness.regs[vreg].is_constant);
+        let kind = it.kind.map_or(0, |kind| kind as u8);
+        let urgency = u32::from_be_bytes([!it.loop_depth, it.kind.is_none().into(), is_constant.into(), kind]);
+        u64::from(urgency) << 32 | u64::from(index)
+    };
+    let mut ranks: Vec<u64> = affinities.iter().zip(0..).map(rank).collect();
+    ranks.sort_unstable();
+    ranks.into_iter().map(|rank| rank as u32 as usize)
 }
 
 /// A union-find forest, in which each member's offset counts from its parent.

@@ -19,9 +19,7 @@ use crate::regset::{PerBank, RegSet};
 
 const STACK_ALIGN: u32 = 1 << Frame::STACK_ALIGN_LOG2;
 
-pub fn finish(function: &mut Function, assignment: &Assignment, uses_scratch: bool) -> Usage {
-    let mut touched = Touched::default();
-    function.insts().for_each(|inst| touched.add(function, inst));
+pub fn finish(function: &mut Function, assignment: &Assignment, mut touched: Touched, uses_scratch: bool) -> Usage {
     let size = if function.convention.is_entry() {
         start_stack(function, &assignment.storage)
     } else {
@@ -46,7 +44,7 @@ pub fn finish(function: &mut Function, assignment: &Assignment, uses_scratch: bo
 
 /// The registers that a function's instructions name.
 #[derive(Default)]
-struct Touched {
+pub struct Touched {
     inputs: PerBank<RegSet>,
     read: PerBank<RegSet>,
     written: PerBank<RegSet>,
@@ -56,7 +54,7 @@ struct Touched {
 }
 
 impl Touched {
-    fn add(&mut self, function: &Function, inst: &Inst) {
+    pub fn add(&mut self, function: &Function, inst: &Inst) {
         let (defs, uses) = match inst.op {
             gcnc_mir::Op::Pseudo(Pseudo::Entry) => (&mut self.inputs, &mut self.read),
             _ => (&mut self.written, &mut self.read),

@@ -28,6 +28,7 @@ mod rewrite;
 mod scratch_setup;
 mod segments;
 mod slots;
+mod transfers;
 mod webs;
 mod window;
 
@@ -119,10 +120,7 @@ fn attempt(
     reserves: Reserves,
 ) -> Result<Usage, Shortage> {
     let assignment = Assignment::new(function, analysis, demands, reserves)?;
-    let blocks = rewrite::rewrite(function, analysis, &assignment)?;
-    for (span, insts) in analysis.program.spans.iter().zip(blocks) {
-        function.blocks[span.block].insts = insts;
-    }
+    let touched = rewrite::rewrite(function, analysis, &assignment)?;
     function.stage = Stage::Allocated;
-    Ok(frame::finish(function, &assignment, reserves.scratch))
+    Ok(frame::finish(function, &assignment, touched, reserves.scratch))
 }

@@ -18,6 +18,16 @@ use crate::regset::{Number, RegSet};
 const LONGEST_RANGE: u32 = 4;
 /// Fewer ranges than this do not repay starting Ion.
 const FEWEST_RANGES: usize = 12;
+/// With more ranges than this at once, Ion's tables outgrow the processor's cache.
+const MOST_RANGES: usize = 2048;
+
+/// Cuts `ranges` into neighbourhoods that are allocated one after the other, each pinned for the next.
+pub fn batches(ranges: &mut [Candidate]) -> impl Iterator<Item = &[Candidate]> {
+    if ranges.len() > MOST_RANGES {
+        ranges.sort_unstable_by_key(|range| (range.start, range.leader));
+    }
+    ranges.chunks(MOST_RANGES)
+}
 
 /// Whether a cluster is left to Ion.
 pub fn is_local(analysis: &Analysis, bank: Bank, candidate: Candidate) -> bool {

@@ -2,6 +2,8 @@
 //!
 //! One set for each point, and above them the unions of eight, of 64 and so on. Asking about a range takes log n
 //! steps. Taking one takes a step for each point, but each register can be taken only once at each.
+//!
+//! The sets are kept by words of 64 registers, and a word has no memory until one of its registers is taken.
 
 use std::ops::Range;
 
@@ -13,37 +15,44 @@ use crate::regset::{Number, RegSet};
 const FAN_OUT: usize = 8;
 
 pub struct Occupancy {
-    /// Level after level, from the points up.
-    sets: Vec<RegSet>,
+    /// For each word of a [`RegSet`], level after level, from the points up.
+    words: [Vec<u64>; 4],
     level_starts: SmallVec<[usize; 8]>,
+    set_count: usize,
 }
 
 impl Occupancy {
     pub fn new(points: usize) -> Self {
         let mut level_starts = SmallVec::from_slice(&[0]);
-        let (mut total, mut width) = (points, points);
+        let (mut set_count, mut width) = (points, points);
         while width > 2 * FAN_OUT {
-            level_starts.push(total);
+            level_starts.push(set_count);
             width = width.div_ceil(FAN_OUT);
-            total += width;
+            set_count += width;
         }
-        Self { sets: vec![RegSet::EMPTY; total], level_starts }
+        Self { words: Default::default(), level_starts, set_count }
     }
 
     pub fn take(&mut self, points: Range<Point>, registers: RegSet) {
-        self.update(points, |set| *set |= registers);
+        for (word, bits) in registers.0.into_iter().enumerate().filter(|&(_, bits)| bits != 0) {
+            self.take_bits(points.clone(), word, bits);
+        }
     }
 
     #[inline]
     pub fn take_one(&mut self, points: Range<Point>, number: Number) {
-        self.update(points, |set| set.insert(number));
+        self.take_bits(points, usize::from(number / 64), 1 << (number % 64));
     }
 
-    #[inline(always)]
-    fn update(&mut self, points: Range<Point>, change: impl Fn(&mut RegSet)) {
+    #[inline]
+    fn take_bits(&mut self, points: Range<Point>, word: usize, bits: u64) {
+        let sets = &mut self.words[word];
+        if sets.is_empty() {
+            *sets = vec![0; self.set_count];
+        }
         let (mut start, mut end) = (points.start as usize, points.end as usize);
         for &level in &self.level_starts {
-            self.sets[level + start..level + end].iter_mut().for_each(&change);
+            sets[level + start..level + end].iter_mut().for_each(|set| *set |= bits);
             (start, end) = (start / FAN_OUT, end.div_ceil(FAN_OUT));
         }
     }
@@ -51,16 +60,20 @@ impl Occupancy {
     /// The registers that are taken at any of `points`.
     #[inline]
     pub fn taken(&self, points: Range<Point>) -> RegSet {
-        let union = |so_far: RegSet, sets: &[RegSet]| sets.iter().fold(so_far, |all, &set| all | set);
+        RegSet(self.words.each_ref().map(|sets| if sets.is_empty() { 0 } else { self.union(sets, points.clone()) }))
+    }
+
+    #[inline]
+    fn union(&self, sets: &[u64], points: Range<Point>) -> u64 {
+        let of_all = |sets: &[u64]| sets.iter().fold(0, |all, set| all | set);
         let (mut start, mut end) = (points.start as usize, points.end as usize);
-        let (mut taken, mut level) = (RegSet::EMPTY, 0);
+        let (mut taken, mut level) = (0, 0);
         while end - start > 2 * FAN_OUT {
-            let sets = &self.sets[self.level_starts[level]..];
-            taken = union(taken, &sets[start..start.next_multiple_of(FAN_OUT)]);
-            taken = union(taken, &sets[end - end % FAN_OUT..end]);
+            let sets = &sets[self.level_starts[level]..];
+            taken |= of_all(&sets[start..start.next_multiple_of(FAN_OUT)]) | of_all(&sets[end - end % FAN_OUT..end]);
             (start, end, level) = (start.div_ceil(FAN_OUT), end / FAN_OUT, level + 1);
         }
-        union(taken, &self.sets[self.level_starts[level]..][start..end])
+        taken | of_all(&sets[self.level_starts[level]..][start..end])
     }
 }
 

@@ -158,8 +158,8 @@ impl<'a> Placement<'a> {
                 Some(_) => {}
             }
         }
-        if !local.is_empty() && self.overflow.is_empty() {
-            self.place_local(&local, allowed);
+        if self.overflow.is_empty() {
+            local::batches(&mut local).for_each(|batch| self.place_local(batch, allowed));
         }
     }
 

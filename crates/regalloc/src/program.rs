@@ -90,13 +90,14 @@ pub struct Program {
 impl Program {
     pub fn new(function: &Function, flow: Option<&Flow>) -> Self {
         let inst_count: usize = function.layout.iter().map(|&block| function.blocks[block].insts.len() + 1).sum();
+        let mut classes = function.vregs.clone();
+        let webs = Webs::new(function, flow, &mut classes);
         let mut program = Program {
             steps: Vec::with_capacity(inst_count + 8),
-            moves: Vec::with_capacity(32),
+            moves: Vec::with_capacity(webs.move_count() + inst_count / 2),
             spans: Vec::with_capacity(function.layout.len()),
-            classes: function.vregs.clone(),
+            classes,
         };
-        let webs = Webs::new(function, flow, &mut program.classes);
         for &block in &function.layout {
             let start = program.steps.len() as Point;
             program.add_block(function, block, &webs);

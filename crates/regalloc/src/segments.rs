@@ -9,7 +9,7 @@ use crate::liveness::{Cell, Segment, Segments};
 use crate::program::Point;
 
 /// A longer list becomes a tree, so that an insertion does not move the rest of it.
-const LONGEST_LIST: usize = 32;
+const LONGEST_LIST: usize = 128;
 
 /// Segments by their start.
 type Tree = BTreeMap<Point, Segment>;
@@ -35,13 +35,13 @@ impl Joiner {
     /// Whether the two cells hold different values at some point.
     pub fn interfere(&self, one: Cell, other: Cell) -> bool {
         let (short, long) = self.by_length(one, other);
-        let differs = |segment: &Segment| match self.tree(long) {
+        let (tree, list) = (self.tree(long), &self.lists[long][..]);
+        let differs = |segment: &Segment| match tree {
             Some(tree) => {
                 let earlier = tree.range(..segment.end).rev().map(|(_, it)| it);
                 earlier.take_while(|it| it.end > segment.start).any(|it| it.value != segment.value)
             }
             None => {
-                let list = &self.lists[long][..];
                 let later = &list[list.partition_point(|it| it.end <= segment.start)..];
                 later.iter().take_while(|it| it.start < segment.end).any(|it| it.value != segment.value)
             }
@@ -52,8 +52,9 @@ impl Joiner {
     /// Moves the segments of `from`, which do not interfere, to `into`.
     pub fn unite(&mut self, into: Cell, from: Cell) {
         let (short, long) = self.by_length(into, from);
+        let stays_list = self.tree(long).is_none() && self.lists[long].len() <= LONGEST_LIST;
         let (mut list, more) = (std::mem::take(&mut self.lists[long]), std::mem::take(&mut self.lists[short]));
-        if self.tree(long).is_none() && list.len() <= LONGEST_LIST {
+        if stays_list {
             more.into_iter().for_each(|segment| add_to_list(&mut list, segment));
             self.lists[into] = list;
             return;
@@ -65,7 +66,7 @@ impl Joiner {
     }
 
     fn tree(&self, cell: Cell) -> Option<&Tree> {
-        if self.trees.is_empty() { None } else { self.trees.get(&cell) }
+        if self.lists[cell].is_empty() { self.trees.get(&cell) } else { None }
     }
 
     fn by_length(&self, one: Cell, other: Cell) -> (Cell, Cell) {
@@ -86,8 +87,17 @@ impl Segment {
 }
 
 fn add_to_list(list: &mut Segments, mut segment: Segment) {
-    list.retain(|it| !segment.absorb(*it));
-    list.insert(list.partition_point(|it| it.start < segment.start), segment);
+    let mut first = list.partition_point(|it| it.end < segment.start);
+    // A neighbour with another value may touch it, but not overlap.
+    first += usize::from(list.get(first).is_some_and(|it| it.end == segment.start && it.value != segment.value));
+    let absorbed = list[first..].iter().take_while(|&&it| segment.absorb(it)).count();
+    if absorbed == 0 {
+        return list.insert(first, segment);
+    }
+    list[first] = segment;
+    if absorbed > 1 {
+        list.drain(first + 1..first + absorbed);
+    }
 }
 
 fn add_to_tree(tree: &mut Tree, mut segment: Segment) {
@@ -111,13 +121,13 @@ mod tests {
 
     #[test]
     fn agrees_with_a_value_for_each_point() {
-        const POINTS: u32 = 600;
+        const POINTS: u32 = 2400;
         let mut random = fastrand::Rng::with_seed(2);
         let segment = |_| {
             let start = random.u32(..POINTS - 4);
             Segment { start, end: start + random.u32(1..5), value: Value::new(random.usize(1..3)) }
         };
-        let segments: Vec<_> = (0..400).map(segment).collect();
+        let segments: Vec<_> = (0..1600).map(segment).collect();
         let mut joiner = Joiner::new(segments.iter().map(|&it| Segments::from_slice(&[it])).collect());
         let mut values = vec![None; POINTS as usize];
         segments[0].points().for_each(|point| values[point as usize] = Some(segments[0].value));

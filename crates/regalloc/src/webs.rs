@@ -61,6 +61,10 @@ impl Webs {
         Self((!incoming.is_empty()).then(|| [by_block(&incoming), by_block(&outgoing)]))
     }
 
+    pub fn move_count(&self) -> usize {
+        self.0.iter().flatten().map(Groups::value_count).sum()
+    }
+
     pub fn moves_of(&self, block: Block) -> [&[WebMove]; 2] {
         self.0.as_ref().map_or([&[], &[]], |[incoming, outgoing]| [&incoming[block], &outgoing[block]])
     }
@@ -103,13 +107,14 @@ impl<'a> Shortcuts<'a> {
         let elses = flow.elses.iter().enumerate().filter_map(|(position, it)| {
             Some((Position::new(position), function.layout[position], function.layout[it.as_ref()?.join.index()]))
         });
+        if elses.clone().next().is_none() {
+            return this;
+        }
+        this.definitions.resize(function.vregs.len());
         for (_, block, _) in elses.clone() {
             for inst in &function.blocks[block].insts {
                 inst.defs().filter_map(RegOperand::vreg).for_each(|vreg| this.definitions[vreg] = Some((block, inst)));
             }
-        }
-        if elses.clone().next().is_none() {
-            return this;
         }
         let obstructed = this.obstructed();
         for (position, block, join) in elses.filter(|it| !obstructed.contains(it.1)) {

@@ -1,5 +1,7 @@
 //! A snapshot of a function's control flow, with the reason why each divergent branch is one.
 
+use std::collections::HashMap;
+
 use cranelift_entity::SecondaryMap;
 use gcnc_frontend::{Cause, Uniformity};
 use gcnc_ir::{BinaryOp, Block, Body, Intrinsic, Module, Op, Printer, Value};
@@ -33,7 +35,7 @@ pub(crate) enum Exit {
     Uniform {
         condition: String,
     },
-    /// `kind` is "branch" before structurizing, and "if", "else" or "loop" after it.
+    /// `kind` is "branch on" before structurizing, and "if", "else" or "loop until" after it.
     Divergent {
         kind: &'static str,
         condition: String,
@@ -44,11 +46,12 @@ pub(crate) enum Exit {
 impl Graph {
     /// Blocks numbered from `first_new` on count as added.
     pub fn new(module: &Module, body: &Body, uniformity: &Uniformity, first_new: usize, source: &Source) -> Self {
-        let explainer = Explainer { body, uniformity, printer: Printer::new(module, body), source };
+        let labels = labels(body, source);
+        let explainer = Explainer { body, uniformity, printer: Printer::new(module, body), source, labels };
         let mut positions = SecondaryMap::<Block, usize>::new();
         body.blocks().enumerate().for_each(|(position, block)| positions[block] = position);
         let node = |block: Block| Node {
-            label: explainer.label(block),
+            label: explainer.labels[block].clone(),
             instructions: body.insts(block).count(),
             is_new: block.as_u32() as usize >= first_new,
             successors: body.successors(block).iter().map(|&successor| positions[successor]).collect(),
@@ -63,20 +66,28 @@ impl Graph {
     }
 }
 
+/// A distinct label for each block. The printer would number unnamed ones anew in each snapshot, and otherwise than the
+/// source does.
+fn labels(body: &Body, source: &Source) -> SecondaryMap<Block, String> {
+    let (mut labels, mut counts) = (SecondaryMap::new(), HashMap::new());
+    for block in body.blocks() {
+        let line = || format!("line {}", source.line(body.span(body.terminator(block)).start).0);
+        let label = body.block_name(block).map_or_else(line, str::to_owned);
+        let count = *counts.entry(label.clone()).and_modify(|count| *count += 1).or_insert(1);
+        labels[block] = if count == 1 { label } else { format!("{label} ({count})") };
+    }
+    labels
+}
+
 struct Explainer<'a> {
     body: &'a Body,
     uniformity: &'a Uniformity,
     printer: Printer<'a>,
     source: &'a Source<'a>,
+    labels: SecondaryMap<Block, String>,
 }
 
 impl Explainer<'_> {
-    /// The printer would number unnamed blocks anew in each snapshot, and otherwise than the source does.
-    fn label(&self, block: Block) -> String {
-        let line = || format!("line {}", self.source.line(self.body.span(self.body.terminator(block)).start).0);
-        self.body.block_name(block).map_or_else(line, str::to_owned)
-    }
-
     fn value(&self, value: Value) -> String {
         let body = self.body;
         if body.name(value).is_some() || body.block_of(value).is_none() {
@@ -112,7 +123,6 @@ impl Explainer<'_> {
             Op::Intrinsic(Intrinsic::Loop) => {
                 ("loop until", tested(body.operand(call, 0)), "repeats while any lane is left".to_owned())
             }
-            _ if body.op(terminator) == Op::Switch => ("switch on", self.value(condition), self.reason(terminator)),
             _ => ("branch on", self.value(condition), self.reason(terminator)),
         };
         Exit::Divergent { kind, condition, reason }
@@ -128,10 +138,10 @@ impl Explainer<'_> {
         let name = self.value(links.last().copied().unwrap_or(self.body.operand(branch, 0)));
         let origin = match self.uniformity.cause(value) {
             Some(Cause::Join(block)) => {
-                format!("depends on {name}, which joins lanes that parted at {}", self.label(block))
+                format!("depends on {name}, which joins lanes that parted at {}", self.labels[block])
             }
             Some(Cause::LoopExit(header)) => {
-                format!("depends on {name}, from a loop ({}) that lanes leave at different times", self.label(header))
+                format!("depends on {name}, from a loop ({}) that lanes leave at different times", self.labels[header])
             }
             _ => format!("depends on {name}, which {}", self.source(value)),
         };

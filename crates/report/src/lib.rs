@@ -16,7 +16,7 @@ mod tables;
 pub use graph::Graph;
 pub use listing::Listing;
 pub use page::render;
-pub use source::Source;
+pub use source::{Source, ends_line};
 
 /// All that the page shows.
 pub struct Report<'a> {

@@ -10,14 +10,19 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        let newlines = text.iter().enumerate().filter(|&(_, &byte)| byte == b'\n').map(|(offset, _)| offset + 1);
+        let newlines = (0..text.len()).filter(|&offset| ends_line(text, offset)).map(|offset| offset + 1);
         Self { text, starts: std::iter::once(0).chain(newlines).collect() }
     }
 
     /// The number and the text of the line that holds `offset`.
     pub(crate) fn line(&self, offset: u32) -> (usize, String) {
         let number = self.starts.partition_point(|&start| start <= offset as usize);
-        let line = self.text[self.starts[number - 1]..].iter().take(1000).take_while(|&&byte| byte != b'\n');
+        let line = self.text[self.starts[number - 1]..].iter().take(1000).take_while(|byte| !b"\r\n".contains(byte));
         (number, shortened(String::from_utf8_lossy(&line.copied().collect::<Vec<u8>>()).trim(), 240))
     }
+}
+
+/// Whether the byte at `offset` is the last of an LF, a CRLF or a CR.
+pub fn ends_line(text: &[u8], offset: usize) -> bool {
+    text[offset] == b'\n' || text[offset] == b'\r' && text.get(offset + 1) != Some(&b'\n')
 }

@@ -2,11 +2,12 @@
 //!
 //! A block is followed again whenever the state at its start grows, and only the edits of its last visit are applied.
 //! A mend shrinks the state, so a visit can pass on less than an earlier one did; the states at block starts only ever
-//! grow, which ends the iteration and errs on the safe side.
+//! grow, which ends the iteration and errs on the safe side. Each outermost loop is finished before the code after it, so
+//! that only the states at the edge of the finished part are held.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use gcnc_graph::Cfg;
-use gcnc_mir::{Block, Function, Inst, InstFlags};
+use gcnc_mir::{Block, Function, Inst, InstFlags, Pseudo};
 
 /// What may be true of the hardware at one point.
 pub trait State: Clone {
@@ -24,13 +25,9 @@ pub trait State: Clone {
 #[derive(Clone, Default)]
 pub struct Edits {
     place: usize,
-    list: Vec<(usize, Edit)>,
-}
-
-#[derive(Clone)]
-enum Edit {
-    Insert(Inst),
-    Remove,
+    removed: Vec<usize>,
+    /// Each with the number of old instructions that stay before it.
+    inserted: Vec<(usize, Inst)>,
 }
 
 impl Edits {
@@ -41,43 +38,50 @@ impl Edits {
 
     /// Puts `inst` before the current instruction.
     pub fn insert(&mut self, inst: Inst) {
-        self.list.push((self.place, Edit::Insert(inst)));
+        self.inserted.push((self.place - self.removed.len(), inst));
     }
 
-    /// Removes the current instruction, before which nothing more can then be inserted.
+    /// Removes the current instruction, and makes the next one current.
     pub fn remove(&mut self) {
-        self.list.push((self.place, Edit::Remove));
+        self.removed.push(self.place);
+        self.place += 1;
     }
 
-    pub fn apply(self, insts: &mut Vec<Inst>) {
-        if self.list.is_empty() {
-            return;
+    /// Works in the block's own memory, since fresh pages cost more than the moves.
+    pub fn apply(mut self, insts: &mut Vec<Inst>) {
+        if !self.removed.is_empty() {
+            let (mut removed, mut place) = (self.removed.iter().peekable(), 0);
+            insts.retain(|_| {
+                place += 1;
+                removed.next_if(|&&next| next + 1 == place).is_none()
+            });
         }
-        let mut edited = Vec::with_capacity(insts.len() + self.list.len());
-        let mut rest = std::mem::take(insts).into_iter();
-        let mut taken = 0;
-        for (place, edit) in self.list {
-            edited.extend(rest.by_ref().take(place - taken));
-            taken = place;
-            match edit {
-                Edit::Insert(inst) if edited.last().is_some_and(Inst::is_terminator) => {
-                    edited.push(inst.with_flags(InstFlags::TERMINATOR));
+        for together in self.inserted.chunk_by_mut(|a, b| a.0 == b.0) {
+            let mut follows_terminator = insts[..together[0].0].last().is_some_and(Inst::is_terminator);
+            for (_, inst) in together {
+                if follows_terminator {
+                    inst.flags |= InstFlags::TERMINATOR;
                 }
-                Edit::Insert(inst) => edited.push(inst),
-                Edit::Remove => {
-                    rest.next();
-                    taken += 1;
-                }
+                follows_terminator = inst.is_terminator();
             }
         }
-        edited.extend(rest);
-        *insts = edited;
+        insert_all(insts, self.inserted);
     }
 }
 
-pub fn control_flow(function: &Function) -> Cfg<Block> {
-    let successors = |block| function.blocks[block].successors.iter().copied();
-    Cfg::new(function.blocks.len(), function.layout.iter().copied(), successors)
+/// Fills the block from its new end, so that no instruction moves twice.
+fn insert_all(insts: &mut Vec<Inst>, inserted: Vec<(usize, Inst)>) {
+    let mut unmoved = insts.len();
+    if insts.capacity() < unmoved + inserted.len() {
+        // The margin spares a long block from being reallocated by each later pass.
+        insts.reserve_exact(inserted.len() + unmoved / 4);
+    }
+    insts.resize_with(unmoved + inserted.len(), || Inst::new(Pseudo::ImplicitDef, []));
+    for (earlier, (place, inst)) in inserted.into_iter().enumerate().rev() {
+        (place..unmoved).rev().for_each(|old| insts.swap(old, old + earlier + 1));
+        insts[place + earlier] = inst;
+        unmoved = place;
+    }
 }
 
 /// Single instructions and VOPD pairs, each with the index of its first instruction.
@@ -93,33 +97,44 @@ pub fn solve<S: State>(function: &mut Function, mut entry: S) {
     if let [only] = function.layout[..] {
         return follow(function, only, &mut entry).apply(&mut function.blocks[only].insts);
     }
-    let cfg = control_flow(function);
-    let order = cfg.reverse_post_order();
-    let Some(&first) = order.first() else { return };
-    let mut starts: SecondaryMap<Block, Option<S>> = SecondaryMap::with_capacity(function.blocks.len());
-    let mut edits = vec![Edits::default(); function.blocks.len()];
-    let mut is_stale = vec![false; function.blocks.len()];
-    starts[first] = Some(entry);
-    is_stale[first.index()] = true;
+    let cfg = function.cfg();
+    let Some(&first) = cfg.reverse_post_order().first() else { return };
+    let mut starts: SecondaryMap<Block, Option<Box<S>>> = SecondaryMap::with_capacity(function.blocks.len());
+    let mut is_stale: SecondaryMap<Block, bool> = SecondaryMap::with_capacity(function.blocks.len());
+    (starts[first], is_stale[first]) = (Some(Box::new(entry)), true);
 
-    while is_stale.contains(&true) {
-        for &block in order {
-            if !std::mem::take(&mut is_stale[block.index()]) {
-                continue;
-            }
-            let Some(mut state) = starts[block].clone() else { continue };
-            edits[block.index()] = follow(function, block, &mut state);
-            for &successor in cfg.successors(block) {
-                is_stale[successor.index()] |= match &mut starts[successor] {
-                    Some(start) => start.join(&state),
-                    unreached => unreached.replace(state.clone()).is_none(),
-                };
+    let mut edits = Vec::new();
+    for stretch in stretches(&cfg) {
+        edits.resize_with(stretch.len(), Edits::default);
+        while stretch.iter().any(|&block| is_stale[block]) {
+            for (&block, edits) in stretch.iter().zip(&mut edits) {
+                if !std::mem::take(&mut is_stale[block]) {
+                    continue;
+                }
+                let Some(mut state) = starts[block].as_deref().cloned() else { continue };
+                *edits = follow(function, block, &mut state);
+                for &successor in cfg.successors(block) {
+                    is_stale[successor] |= match &mut starts[successor] {
+                        Some(start) => start.join(&state),
+                        unreached => unreached.replace(Box::new(state.clone())).is_none(),
+                    };
+                }
             }
         }
+        for (&block, edits) in stretch.iter().zip(edits.drain(..)) {
+            starts[block] = None;
+            edits.apply(&mut function.blocks[block].insts);
+        }
     }
-    for (block, edits) in function.blocks.values_mut().zip(edits) {
-        edits.apply(&mut block.insts);
-    }
+}
+
+/// Cuts the reverse post-order wherever no edge leads back across the cut.
+fn stretches(cfg: &Cfg<Block>) -> impl Iterator<Item = &[Block]> {
+    let mut latest_source = None;
+    cfg.reverse_post_order().split_inclusive(move |&block| {
+        latest_source = cfg.predecessors(block).iter().map(|&from| cfg.position(from)).fold(latest_source, Ord::max);
+        latest_source <= cfg.position(block)
+    })
 }
 
 fn follow<S: State>(function: &Function, block: Block, state: &mut S) -> Edits {

@@ -15,57 +15,64 @@ use gcnc_mir::{
 };
 use gcnc_target::{Effects, Features, Opcode, Target};
 
-use crate::branches::{recompute_successors, spell_out_jumps, use_fall_through};
+use crate::branches::{settle_exits, spell_out_jump, split_block, with_next};
+use crate::dataflow::Edits;
 use crate::insts::{jump, write};
 
 pub fn expand_pseudos(function: &mut Function) {
-    spell_out_jumps(function);
     let mut epilogue = None;
-    for mut block in std::mem::take(&mut function.layout) {
+    for (block, next) in with_next(&std::mem::take(&mut function.layout)) {
+        spell_out_jump(&mut function.blocks[block], next);
+        let first = function.layout.len();
         function.layout.push(block);
-        let insts = &mut function.blocks[block].insts;
-        // These roles only tell allocation where it may put code.
-        let roles = InstFlags::TERMINATOR | InstFlags::RESTORES_EXEC | InstFlags::ENTERS_ELSE;
-        insts.iter_mut().for_each(|inst| inst.flags -= roles);
-        let has_work_after_branch = insts.windows(2).any(|pair| is_work_after_branch(&pair[0], &pair[1]));
-        if !has_work_after_branch && insts.iter().all(|inst| inst.opcode().is_some()) {
-            continue;
+        split_after_branches(function, block);
+        for position in first..function.layout.len() {
+            let piece = function.layout[position];
+            expand_block(function, piece, &mut epilogue);
+            let next = function.layout.get(position + 1).copied().or(next).or(epilogue);
+            settle_exits(&mut function.blocks[piece], next);
         }
-        let old = std::mem::take(insts);
-        let mut insts = Vec::with_capacity(old.len());
-        for inst in old {
-            if has_work_after_branch && insts.last().is_some_and(|last| is_work_after_branch(last, &inst)) {
-                let rest = function.new_block();
-                insts.push(jump(rest));
-                function.blocks[block].insts = std::mem::take(&mut insts);
-                function.layout.push(rest);
-                block = rest;
-            }
-            match inst.op {
-                Op::Pseudo(Pseudo::Entry | Pseudo::ImplicitDef) => {
-                    function.blocks[block].live_ins.extend(inst.defs().filter_map(RegOperand::physical));
-                }
-                Op::Pseudo(Pseudo::SymbolAddress) => expand_symbol_address(&function.target, &inst, &mut insts),
-                Op::Pseudo(Pseudo::Call) => insts.push(transfer(Opcode::SSwappcB64, inst)),
-                Op::Pseudo(Pseudo::TailCall) => {
-                    insts.push(transfer(Opcode::SSetpcB64, inst).with_flags(InstFlags::TAIL_CALL));
-                }
-                Op::Pseudo(Pseudo::Return) => insts.push(transfer(Opcode::SSetpcB64, inst)),
-                Op::Pseudo(Pseudo::ReturnToEpilogue) => {
-                    insts.push(jump(*epilogue.get_or_insert_with(|| block_of(function, inst))));
-                }
-                _ => insts.push(inst),
-            }
-        }
-        function.blocks[block].insts = insts;
     }
     function.layout.extend(epilogue);
-    recompute_successors(function);
-    use_fall_through(function);
 }
 
-fn is_work_after_branch(previous: &Inst, inst: &Inst) -> bool {
-    previous.has(Effects::BRANCH) && !inst.is(Opcode::SBranch)
+/// Appends the new pieces of `block` to the layout.
+fn split_after_branches(function: &mut Function, block: Block) {
+    let pairs = function.blocks[block].insts.windows(2).zip(1..);
+    let cuts: Vec<usize> = pairs
+        .filter(|(pair, _)| pair[0].has(Effects::BRANCH) && !pair[1].is(Opcode::SBranch))
+        .map(|(_, place)| place)
+        .collect();
+    let pieces = split_block(function, block, &cuts, None);
+    function.layout.extend(pieces);
+}
+
+fn expand_block(function: &mut Function, block: Block, epilogue: &mut Option<Block>) {
+    let mut insts = std::mem::take(&mut function.blocks[block].insts);
+    let mut edits = Edits::default();
+    for (place, inst) in insts.iter_mut().enumerate() {
+        // These roles only tell allocation where it may put code.
+        inst.flags -= InstFlags::TERMINATOR | InstFlags::RESTORES_EXEC | InstFlags::ENTERS_ELSE;
+        let Op::Pseudo(pseudo) = inst.op else { continue };
+        edits.move_to(place);
+        match pseudo {
+            Pseudo::Entry | Pseudo::ImplicitDef => {
+                function.blocks[block].live_ins.extend(inst.defs().filter_map(RegOperand::physical));
+                edits.remove();
+            }
+            Pseudo::SymbolAddress => {
+                expand_symbol_address(&function.target, inst, &mut edits);
+                edits.remove();
+            }
+            Pseudo::Call => *inst = transfer(Opcode::SSwappcB64, inst),
+            Pseudo::TailCall => *inst = transfer(Opcode::SSetpcB64, inst).with_flags(InstFlags::TAIL_CALL),
+            Pseudo::Return => *inst = transfer(Opcode::SSetpcB64, inst),
+            Pseudo::ReturnToEpilogue => *inst = jump(*epilogue.get_or_insert_with(|| block_of(function, inst.clone()))),
+            _ => {}
+        }
+    }
+    edits.apply(&mut insts);
+    function.blocks[block].insts = insts;
 }
 
 fn block_of(function: &mut Function, inst: Inst) -> Block {
@@ -75,7 +82,7 @@ fn block_of(function: &mut Function, inst: Inst) -> Block {
 }
 
 /// The addends leave out the distance from `s_getpc_b64`, which is known only once the hazards are mended.
-fn expand_symbol_address(target: &Target, inst: &Inst, insts: &mut Vec<Inst>) {
+fn expand_symbol_address(target: &Target, inst: &Inst, edits: &mut Edits) {
     let (Some(address), Some(&Operand::Symbol(symbol))) = (inst.defs().next(), inst.sources().first()) else {
         unreachable!("a symbol's address has a result and a symbol");
     };
@@ -88,7 +95,7 @@ fn expand_symbol_address(target: &Target, inst: &Inst, insts: &mut Vec<Inst>) {
         relocations.map(|relocation| Operand::Symbol(SymbolRef { relocation, ..symbol }));
     let mut push = |opcode: Opcode, result: RegOperand, sources: &[Operand]| {
         let operands = std::iter::once(result.def().into()).chain(sources.iter().copied());
-        insts.push(Inst { origin: inst.origin, ..Inst::new(opcode, operands) });
+        edits.insert(Inst { origin: inst.origin, ..Inst::new(opcode, operands) });
     };
     push(Opcode::SGetpcB64, address.read(), &[]);
     if target.has(Features::GETPC_ZERO_EXTENDS) {
@@ -99,9 +106,9 @@ fn expand_symbol_address(target: &Target, inst: &Inst, insts: &mut Vec<Inst>) {
 }
 
 /// A jump to the address in the first use of `inst`, with its arguments and results as implicit operands.
-fn transfer(opcode: Opcode, inst: Inst) -> Inst {
+fn transfer(opcode: Opcode, inst: &Inst) -> Inst {
     let link = (opcode == Opcode::SSwappcB64).then(|| write(Frame::RETURN_ADDRESS));
     let address = inst.uses().next().map(Operand::Reg);
     let passed = inst.uses().skip(1).chain(inst.defs()).map(|reg| reg.with(RegFlags::IMPLICIT).into());
-    Inst { op: opcode.into(), operands: link.into_iter().chain(address).chain(passed).collect(), ..inst }
+    Inst { op: opcode.into(), operands: link.into_iter().chain(address).chain(passed).collect(), ..*inst }
 }

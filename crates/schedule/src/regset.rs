@@ -38,13 +38,8 @@ impl Scalars {
 
     #[inline]
     pub fn implicit(implicit: Implicit, wave: WaveSize) -> Self {
-        let mask = (1u32 << wave.dwords()) - 1;
-        let top = |flag, bits: u32, reg: Reg| if implicit.contains(flag) { bits << (reg.index() - 96) } else { 0 };
-        let top = top(Implicit::VCC, mask, Reg::VCC_LO)
-            | top(Implicit::EXEC, mask, Reg::EXEC_LO)
-            | top(Implicit::M0, 1, Reg::M0)
-            | top(Implicit::SCC, 1, Reg::NULL);
-        Self(u128::from(top) << 96)
+        const BY_WIDTH: [[u32; 16]; 2] = [implicit_bits(0b01), implicit_bits(0b11)];
+        Self(u128::from(BY_WIDTH[usize::from(wave == WaveSize::Wave64)][usize::from(implicit.bits() & 15)]) << 96)
     }
 
     pub fn is_empty(self) -> bool {
@@ -66,6 +61,25 @@ impl Scalars {
         let low_halves = (self.0 | self.0 >> 1) & (u128::MAX / 3);
         Self(low_halves | low_halves << 1)
     }
+}
+
+/// The top dword of [`Scalars`] for each set of the four [`Implicit`] registers that it has, given a lane mask's bits.
+const fn implicit_bits(mask: u32) -> [u32; 16] {
+    let registers = [
+        (Implicit::SCC, 1 << (Reg::NULL.index() - 96)),
+        (Implicit::VCC, mask << (Reg::VCC_LO.index() - 96)),
+        (Implicit::EXEC, mask << (Reg::EXEC_LO.index() - 96)),
+        (Implicit::M0, 1 << (Reg::M0.index() - 96)),
+    ];
+    let (mut table, mut index) = ([0; 16], 0);
+    while index < table.len() * registers.len() {
+        let (set, (flag, bits)) = (index / registers.len(), registers[index % registers.len()]);
+        if set as u8 & flag.bits() != 0 {
+            table[set] |= bits;
+        }
+        index += 1;
+    }
+    table
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

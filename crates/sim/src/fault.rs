@@ -6,6 +6,7 @@ use gcnc_target::Reg;
 
 /// Why a program could not be loaded or run.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The file is not a code object that can be run.
     #[error("{0}")]
@@ -20,6 +21,7 @@ pub enum Error {
 
 /// A broken rule, and the instruction that broke it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Fault {
     /// The rule.
     pub cause: Cause,
@@ -35,6 +37,7 @@ pub struct Fault {
 
 /// An instruction of a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Location {
     /// As a disassembler shows it.
     pub address: u64,
@@ -47,38 +50,85 @@ pub struct Location {
 /// The rule that was broken.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the messages describe the variants")]
 pub enum Cause {
+    /// A register is touched while an operation in flight may still write or read it.
     #[error("{register} is used before a wait on {counter} covers the instruction at {issued_at:#x}")]
-    MissingWait { register: Register, counter: &'static str, issued_at: u64 },
+    #[non_exhaustive]
+    MissingWait {
+        /// The register.
+        register: Register,
+        /// The counter, by the processor's own name for it.
+        counter: &'static str,
+        /// The address of the operation in flight.
+        issued_at: u64,
+    },
+    /// A sequence that the hardware does not interlock, or an erratum.
     #[error("hazard: {0}")]
     Hazard(&'static str),
+    /// An access lies near an object, but not wholly in it.
     #[error("{access} of {bytes} bytes at offset {offset} is outside {object}, which has {size} bytes")]
-    OutOfBounds { access: Access, bytes: usize, object: Object, offset: i64, size: u64 },
+    #[non_exhaustive]
+    OutOfBounds {
+        /// Its direction.
+        access: Access,
+        /// Its length.
+        bytes: usize,
+        /// The object.
+        object: Object,
+        /// Where it starts, from the start of the object.
+        offset: i64,
+        /// The object's length.
+        size: u64,
+    },
+    /// An access lies near no object.
     #[error("{access} at {address:#x} is outside every buffer")]
-    Unmapped { access: Access, address: u64 },
+    #[non_exhaustive]
+    Unmapped {
+        /// Its direction.
+        access: Access,
+        /// Where it starts.
+        address: u64,
+    },
+    /// A store to constants or code.
     #[error("store to {0}, which is read-only")]
     ReadOnly(Object),
+    /// An address is less aligned than the processor needs.
     #[error("the address {address:#x} is not a multiple of {alignment}")]
-    Misaligned { address: u64, alignment: usize },
+    #[non_exhaustive]
+    Misaligned {
+        /// The address, in its own address space.
+        address: u64,
+        /// What it must be a multiple of.
+        alignment: usize,
+    },
+    /// The code names a register that the wave was not given.
     #[error("{0} is beyond the registers that the kernel descriptor asks for")]
     RegisterBeyondCount(Register),
+    /// The bytes are no instruction of this processor.
     #[error("unknown instruction")]
     UnknownInstruction,
+    /// An instruction decodes, but is not allowed with these operands or in this state.
     #[error("illegal instruction: {0}")]
     Illegal(&'static str),
+    /// The code may be right, but the simulator cannot run it.
     #[error("the simulator does not model {0}")]
     Unsupported(&'static str),
+    /// A jump leaves the code, for this address.
     #[error("jump to {0:#x}, which is not code")]
     WildJump(u64),
+    /// A call or an access reaches a symbol that needs linking.
     #[error("`{0}` is used, but the code object does not define it")]
     UndefinedSymbol(String),
+    /// The wave trapped or halted.
     #[error("the program trapped")]
     Trap,
+    /// The run has used up [`Options::step_budget`](crate::Options::step_budget), which is this many instructions.
     #[error("the step budget of {0} instructions is exhausted")]
     StepBudget(u64),
+    #[doc(hidden)]
     #[error("the function returns with {0} changed, which the calling convention preserves")]
     Clobbered(Register),
+    #[doc(hidden)]
     #[error("a helper lane stores to memory")]
     HelperStore,
 }
@@ -89,6 +139,7 @@ pub struct Register(pub(crate) Reg);
 
 /// The direction of a memory access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Access {
     /// A load, or the first half of an atomic.
     Load,

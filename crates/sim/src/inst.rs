@@ -56,6 +56,7 @@ impl Inst {
         let inputs: SmallVec<_> = named_inputs().chain(implicit_inputs.flat_map(RegRange::regs)).collect();
         let outputs: SmallVec<_> = named_outputs().chain(implicit_outputs.flat_map(RegRange::regs)).collect();
         let (opcode, info) = (main.opcode, main.opcode.info());
+        let second_action = second.as_ref().map(|second| Action::of(second, target));
         let mut inst = Self {
             action: Action::of(&main, target),
             opcode,
@@ -72,7 +73,7 @@ impl Inst {
             cost: Cost::of(opcode, main.modifiers.simm16(), target),
             inputs,
             outputs,
-            second: second.map(|second| (Action::of(&second, target), second)).map(|(action, second)| (second, action)),
+            second: second.zip(second_action),
             main,
         };
         inst.findings = hazards::errata(&inst, target);

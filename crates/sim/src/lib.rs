@@ -12,6 +12,9 @@
 //!
 //! A run is deterministic. Work-groups run one after another, and the waves of a group in turn, each until it waits at
 //! a barrier. A result lands at once, but may not be touched until a wait covers it.
+//!
+//! The interface shown here is stable. The wording of messages, the set of rules and the numbers of the latency model
+//! are not.
 
 #![warn(missing_docs)]
 
@@ -37,6 +40,6 @@ mod timing;
 mod waits;
 
 pub use fault::{Access, Cause, Error, Fault, Location, Object, Register};
-pub use gcnc_launch::{Arg, Launch, Outcome, signature};
+pub use gcnc_launch::{Arg, Launch, Outcome};
 pub use program::{Options, Program, Run, Step};
 pub use stats::Stats;

@@ -138,7 +138,7 @@ impl<'a> Machine<'a> {
 
     pub fn finish(mut self, occupancy: u8) -> Run {
         self.stats.resident_waves = self.stats.waves.min(occupancy.into()) as u32;
-        let outcome = Outcome { buffers: self.memory.buffers, ..Outcome::default() };
+        let outcome = Outcome::new(self.memory.buffers);
         Run { outcome, stats: self.stats, warnings: self.warnings }
     }
 

@@ -1,7 +1,9 @@
 //! A loaded code object, and the two ways to run it.
 
+use std::fmt;
+
 use gcnc_launch::signature::Signature;
-use gcnc_launch::{Launch, Outcome, address};
+use gcnc_launch::{Arg, Launch, Outcome, address};
 
 use crate::fault::{Error, Fault, Location};
 use crate::load::{self, Module};
@@ -11,8 +13,9 @@ use crate::stats::Stats;
 /// A code object in memory. Runs do not change it, so it can be run many times and from many threads.
 pub struct Program(pub(crate) Module);
 
-/// How strictly and how long to run.
-#[derive(Clone, Copy)]
+/// How strictly and how long to run. Start from [`Options::default`], and set the fields that matter.
+#[derive(Clone)]
+#[non_exhaustive]
 pub struct Options<'a> {
     /// Makes faults of the rules that LLVM does not keep, which are otherwise [`Run::warnings`].
     pub pedantic: bool,
@@ -27,6 +30,16 @@ pub struct Options<'a> {
 impl Default for Options<'_> {
     fn default() -> Self {
         Self { pedantic: false, step_budget: 1_000_000_000, dynamic_stack: 64 << 10, trace: None }
+    }
+}
+
+impl fmt::Debug for Options<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("pedantic", &self.pedantic)
+            .field("step_budget", &self.step_budget)
+            .field("dynamic_stack", &self.dynamic_stack)
+            .finish_non_exhaustive()
     }
 }
 
@@ -82,20 +95,30 @@ impl Program {
     ///
     /// # Errors
     ///
-    /// [`Error::Launch`] if the launch does not fit the kernel, and [`Error::Fault`] if the code breaks a rule.
+    /// [`Error::Launch`] if the launch does not fit the kernel, [`Error::Load`] if the kernel's descriptor is invalid,
+    /// and [`Error::Fault`] if the code breaks a rule.
     pub fn run(&self, launch: &Launch, options: &Options) -> Result<Run, Error> {
         check_buffers(launch)?;
         start::run_kernel(&self.0, launch, options)
     }
 
-    /// Runs one wave of a plain function or a pixel shader, in LLVM's calling convention.
+    /// Runs one wave of a plain function or a pixel shader, in LLVM's calling convention. This is for the compiler's
+    /// own tests, and no part of the stable interface.
     ///
     /// # Errors
     ///
     /// As for [`Program::run`]. A function also faults if it changes a register that its caller may rely on.
+    #[doc(hidden)]
     pub fn call(&self, launch: &Launch, signature: &Signature, options: &Options) -> Result<Run, Error> {
         check_buffers(launch)?;
         start::call(&self.0, launch, signature, options)
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kernels: Vec<_> = self.kernels().collect();
+        f.debug_struct("Program").field("processor", &self.processor()).field("kernels", &kernels).finish()
     }
 }
 
@@ -103,5 +126,9 @@ fn check_buffers(launch: &Launch) -> Result<(), Error> {
     if launch.buffers.len() > address::MAX_BUFFERS {
         return Err(Error::Launch(format!("a launch can have at most {} buffers", address::MAX_BUFFERS)));
     }
-    Ok(())
+    let is_missing = |arg: &Arg| matches!(arg, Arg::Buffer(index) if *index >= launch.buffers.len());
+    match launch.args.iter().position(is_missing) {
+        Some(index) => Err(Error::Launch(format!("argument {} names a buffer that the launch lacks", index + 1))),
+        None => Ok(()),
+    }
 }

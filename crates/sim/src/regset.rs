@@ -102,12 +102,6 @@ impl FromIterator<Reg> for RegSet {
     }
 }
 
-impl From<RegRange> for RegSet {
-    fn from(range: RegRange) -> Self {
-        range.regs().collect()
-    }
-}
-
 impl BitOr for RegSet {
     type Output = Self;
 

@@ -25,20 +25,6 @@ pub enum Predicate {
     True,
 }
 
-impl Predicate {
-    #[rustfmt::skip]
-    const ALL: [Predicate; 16] = [
-        Self::False, Self::Lt, Self::Eq, Self::Le, Self::Gt, Self::Lg, Self::Ge, Self::O,
-        Self::U, Self::Nge, Self::Nlg, Self::Ngt, Self::Nle, Self::Neq, Self::Nlt, Self::True,
-    ];
-
-    /// The predicate that holds exactly when this one does not.
-    pub const fn inverse(self, ty: CompareType) -> Predicate {
-        let all_outcomes = if ty.is_float() || matches!(self, Self::False | Self::True) { 15 } else { 7 };
-        Self::ALL[self as usize ^ all_outcomes]
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CompareType {
     I16,
@@ -50,12 +36,6 @@ pub enum CompareType {
     F16,
     F32,
     F64,
-}
-
-impl CompareType {
-    pub const fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -112,11 +92,6 @@ impl Opcode {
     /// `None` for `v_cmp_class` too.
     pub fn as_compare(self) -> Option<Compare> {
         describe_compare(self)
-    }
-
-    pub fn inverse_compare(self) -> Option<Opcode> {
-        let compare = self.as_compare()?;
-        find_compare(Compare { predicate: compare.predicate.inverse(compare.ty), ..compare })
     }
 
     /// The operation and its width in bits. Image atomics say 32, and take their width from `dmask`.

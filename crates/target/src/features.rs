@@ -83,8 +83,6 @@ bitflags! {
         const PACKED_WORKITEM_IDS = 1 << 56;
         /// Work-group ids arrive in ttmp9 and ttmp7.
         const ARCHITECTED_WORKGROUP_IDS = 1 << 57;
-        /// Stores count apart from loads.
-        const STORE_COUNTER = 1 << 58;
         /// One `s_wait_*cnt` instruction for each counter.
         const SPLIT_WAIT_COUNTERS = 1 << 59;
         /// `s_barrier` needs no counter drained first.
@@ -119,8 +117,6 @@ bitflags! {
         /// The flag from `v_div_scale_f64` is unusable.
         const DIV_SCALE_FLAG_BUG = 1 << 79;
         const NSA_CLAUSE_BUG = 1 << 80;
-        /// An SGPR `soffset` breaks a buffer's bounds check.
-        const SOFFSET_BOUNDS_BUG = 1 << 81;
         /// `s_trap 2` may do nothing.
         const TRAP_IS_NOP_BUG = 1 << 82;
         /// `v_fract_f64` can return 1.

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::{Control, Features, Flags, Generation, ImageDim, MachineInst, Modifiers, Opcode, RegRange, Target, Traits};
+use crate::{
+    Control, Features, Flags, Generation, ImageDim, MachineInst, Modifiers, Opcode, RegRange, Role, Target, Traits,
+};
 
 impl Modifiers {
     /// The `dmask` and `dim` of an image instruction.
@@ -37,6 +39,11 @@ impl Opcode {
             + count(Traits::IMAGE_COMPARE)
             + gradients
             + packed(coordinates + count(Traits::IMAGE_LEVEL), modifiers.has(Flags::A16))
+    }
+
+    /// Whether an image instruction goes through the sampler, and so has gfx12's VSAMPLE encoding.
+    pub fn uses_sampler_path(self) -> bool {
+        self == Opcode::ImageMsaaLoad || self.info().use_index(Role::Sampler).is_some()
     }
 
     /// The node, extent, origin, direction and inverse direction. `a16` packs the last two together.
@@ -78,12 +85,5 @@ impl Target {
             }
         }
         addresses
-    }
-}
-
-impl Opcode {
-    /// Whether an image instruction goes through the sampler, and so has gfx12's VSAMPLE encoding.
-    pub fn uses_sampler_path(self) -> bool {
-        self == Opcode::ImageMsaaLoad || self.info().use_index(crate::Role::Sampler).is_some()
     }
 }

@@ -5,6 +5,7 @@
 mod constant;
 mod families;
 mod features;
+mod forms;
 mod image;
 mod info;
 mod inst;

@@ -190,7 +190,6 @@ const GFX6: Processor = Processor {
             | DS_NEEDS_POSITIVE_BASE
             | STORE_DATA_USES_EXPCNT
             | DIV_SCALE_FLAG_BUG
-            | SOFFSET_BOUNDS_BUG
             | FRACT_BUG
             | SMEM_READ_HAZARD
             | INTERP_READLANE_HAZARD
@@ -247,7 +246,6 @@ const RDNA_FEATURES: Features = features!(
         | UNALIGNED_ACCESS
         | WGP_MODE
         | IMAGE_DIM
-        | STORE_COUNTER
         | BACK_OFF_BARRIER
         | CODE_END_PADDING
 );

@@ -80,7 +80,7 @@ pub enum Xnack {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TargetError {
-    #[error("the triple `{0}` is not for an AMD GPU; it must start with `amdgcn`")]
+    #[error("the triple `{0}` is not for a GCN or RDNA GPU; it must start with `amdgcn`")]
     ForeignTriple(String),
     #[error("unknown processor `{name}`{}", suggestion(.nearest))]
     UnknownProcessor { name: String, nearest: Vec<&'static str> },

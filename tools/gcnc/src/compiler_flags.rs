@@ -35,7 +35,7 @@ impl TargetFlags {
     pub fn apply(&self, options: &mut Options) {
         options.cpu.clone_from(&self.mcpu);
         options.triple.clone_from(&self.mtriple);
-        options.default_to_no_os = self.march.is_some();
+        options.debug.default_to_no_os = self.march.is_some();
         options.features = self.mattr.join(",");
         options.code_object_version = self.amdhsa_code_object_version.map(|version| match version {
             Version::V5 => CodeObjectVersion::V5,

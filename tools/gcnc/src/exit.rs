@@ -46,9 +46,12 @@ fn report(error: &anyhow::Error) -> u8 {
         return if rendered.severity == Severity::InternalError { INTERNAL_ERROR } else { BAD_INPUT };
     }
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
-        // `--help` and `--version` arrive here too, and a closed pipe is no reason to complain about them.
-        let _ = usage.print();
-        return if usage.use_stderr() { BAD_INPUT } else { 0 };
+        // `--help` and `--version` arrive here too.
+        return match usage.print() {
+            _ if usage.use_stderr() => BAD_INPUT,
+            Ok(()) => 0,
+            Err(error) => report(&anyhow::Error::new(error).context("cannot write to standard output")),
+        };
     }
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return CLOSED_PIPE;
@@ -84,3 +87,14 @@ impl fmt::Display for Rendered {
 }
 
 impl std::error::Error for Rendered {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_internal_error_has_a_status_of_its_own() {
+        let status = |severity| report(&Rendered { text: String::new(), severity }.into());
+        assert_eq!([Severity::Error, Severity::InternalError].map(status), [1, 70]);
+    }
+}

@@ -2,13 +2,17 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use gcnc_driver::MAX_SOURCE_BYTES;
 
 /// How much goes to the system in one call.
 const WRITE_BYTES: usize = 64 << 10;
+/// How much of a stream is read before room is made for the largest source.
+const SMALL_STREAM_BYTES: u64 = 4 << 20;
+/// How many symbolic links in a row are followed, as on Linux.
+const MOST_LINKS: usize = 40;
 
 /// A source file, read whole.
 pub struct Source {
@@ -21,11 +25,24 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Whether `path` is one of the usual names of standard output.
+pub fn is_standard_output(path: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path.as_os_str() == *name)
+}
+
+/// Whether two outputs would overwrite or run into each other.
+pub fn collide(one: &Path, other: &Path) -> bool {
+    let is_same_name = one == other && one != "/dev/null";
+    is_same_name || is_standard_output(one) && is_standard_output(other) || is_same_file(one, other)
+}
+
 /// Whether both paths lead to one regular file.
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    let resolved =
-        |path: &Path| (!is_standard_stream(path) && path.is_file()).then(|| fs::canonicalize(path).ok()).flatten();
-    resolved(one).is_some_and(|one| Some(one) == resolved(other))
+    // Resolving a path takes a system call for each of its parts, and most files already differ in size.
+    let size =
+        |path: &Path| fs::metadata(path).ok().filter(|it| it.is_file() && !is_standard_stream(path)).map(|it| it.len());
+    size(one).is_some_and(|one| Some(one) == size(other))
+        && fs::canonicalize(one).is_ok_and(|one| Some(one) == fs::canonicalize(other).ok())
 }
 
 /// Reads no more than the compiler would accept, so that a huge or endless input is refused quickly.
@@ -37,7 +54,7 @@ pub fn read_source(path: &Path) -> Result<Source> {
 
 fn read_within_limit(path: &Path) -> Result<Vec<u8>> {
     let limit = MAX_SOURCE_BYTES as u64;
-    let (stream, size): (Box<dyn Read>, u64) = if is_standard_stream(path) {
+    let (mut stream, size): (Box<dyn Read>, u64) = if is_standard_stream(path) {
         (Box::new(io::stdin().lock()), 0)
     } else {
         let file = File::open(path)?;
@@ -47,7 +64,13 @@ fn read_within_limit(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if size <= limit {
         bytes.reserve_exact(size as usize + 1);
-        stream.take(limit + 1).read_to_end(&mut bytes)?;
+        let first = size.max(SMALL_STREAM_BYTES) + 1;
+        if stream.by_ref().take(first).read_to_end(&mut bytes)? as u64 == first {
+            // Room that is never touched costs nothing, whereas growing by steps would need three times the limit.
+            let rest = limit + 1 - first;
+            let _ = bytes.try_reserve_exact(rest as usize);
+            stream.take(rest).read_to_end(&mut bytes)?;
+        }
     }
     ensure!(size.max(bytes.len() as u64) <= limit, "it is over the file size limit of {} MiB", limit >> 20);
     Ok(bytes)
@@ -63,20 +86,27 @@ pub fn write_pieces(path: &Path, pieces: &[&[u8]]) -> Result<()> {
     if is_standard_stream(path) {
         return write_all(io::stdout().lock(), pieces).context("cannot write to standard output");
     }
-    let written = match fs::metadata(path) {
-        Ok(old) if !old.is_file() || names_open_file(path) => {
-            File::options().append(true).open(path).and_then(|stream| write_all(stream, pieces))
+    write_file(path.to_owned(), pieces).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A symbolic link is followed and not replaced, even one that leads to no file yet.
+fn write_file(mut path: PathBuf, pieces: &[&[u8]]) -> io::Result<()> {
+    for _ in 0..MOST_LINKS {
+        let Ok(old) = fs::symlink_metadata(&path) else { return replace(&path, pieces, None) };
+        if names_open_file(&path) || !old.is_file() && !old.is_symlink() {
+            return write_all(File::options().append(true).open(&path)?, pieces);
         }
-        // A symbolic link is followed, not replaced.
-        Ok(old) => fs::canonicalize(path).and_then(|path| replace(&path, pieces, Some(old.permissions()))),
-        Err(_) => replace(path, pieces, None),
-    };
-    written.with_context(|| format!("cannot write {}", path.display()))
+        if old.is_file() {
+            return replace(&path, pieces, Some(old.permissions()));
+        }
+        path.set_file_name(fs::read_link(&path)?);
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
 }
 
 /// Whether `path` stands for a descriptor that the shell opened, which a rename would bypass.
 fn names_open_file(path: &Path) -> bool {
-    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|prefix| path.starts_with(prefix))
+    path.parent().is_some_and(|folder| folder == "/dev/fd" || folder.starts_with("/proc") && folder.ends_with("fd"))
 }
 
 fn write_all(stream: impl Write, pieces: &[&[u8]]) -> io::Result<()> {
@@ -89,9 +119,9 @@ fn replace(path: &Path, pieces: &[&[u8]], permissions: Option<fs::Permissions>) 
     let directory = path.parent().unwrap_or(Path::new("."));
     // Opened here, so that it gets the permissions of any new file and not those of a private one.
     let temporary = tempfile::Builder::new().prefix(".gcnc-").make_in(directory, |path| File::create_new(path))?;
-    write_all(temporary.as_file(), pieces)?;
     if let Some(permissions) = permissions {
         temporary.as_file().set_permissions(permissions)?;
     }
+    write_all(temporary.as_file(), pieces)?;
     temporary.persist(path).map(drop).map_err(|failure| failure.error)
 }

@@ -2,15 +2,20 @@
 
 use std::ffi::OsString;
 
+use clap::error::ContextKind;
 use clap::{Command, Parser};
 
 /// Parses the arguments of this process.
-pub fn parse<T: Parser>() -> Result<T, clap::Error> {
+pub fn parse<T: Parser>() -> anyhow::Result<T> {
     let mut command = crate::generate::with_flag(T::command());
     let arguments = with_two_dashes(&command, std::env::args_os());
-    let mut matches = command.try_get_matches_from_mut(arguments)?;
+    let mut matches = command.try_get_matches_from_mut(arguments).map_err(|mut error| {
+        // This tip would be to pass an unknown flag as the name of the input.
+        error.remove(ContextKind::Suggested);
+        error
+    })?;
     crate::generate::intercept(&mut command, &matches)?;
-    T::from_arg_matches_mut(&mut matches)
+    Ok(T::from_arg_matches_mut(&mut matches)?)
 }
 
 /// Gives every long flag its second dash, and leaves short flags and the values of flags alone.

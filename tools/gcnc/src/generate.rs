@@ -1,6 +1,6 @@
 //! `--generate`, with which each command prints its own manual page and shell completions.
 
-use std::io::{self, Write};
+use std::path::Path;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, Command};
@@ -15,13 +15,13 @@ pub fn with_flag(command: Command) -> Command {
 }
 
 /// If `--generate` was given, prints what it asks for and ends the process.
-pub fn intercept(command: &mut Command, matches: &clap::ArgMatches) -> Result<(), clap::Error> {
+pub fn intercept(command: &mut Command, matches: &clap::ArgMatches) -> anyhow::Result<()> {
     let Some(kind) = matches.get_one::<String>(FLAG) else { return Ok(()) };
     let mut text = Vec::new();
     match kind.parse::<Shell>() {
         Ok(shell) => clap_complete::generate(shell, command, command.get_name().to_owned(), &mut text),
         Err(_) => clap_mangen::Man::new(command.clone()).render(&mut text)?,
     }
-    io::stdout().write_all(&text).and_then(|()| io::stdout().flush())?;
+    crate::files::write_output(Path::new("-"), &text)?;
     std::process::exit(0)
 }

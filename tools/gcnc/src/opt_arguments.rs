@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Parser};
-use gcnc_driver::{NAMED_IR_PASSES, Options};
+use gcnc_driver::Options;
+use gcnc_driver::unstable::NAMED_IR_PASSES;
 
 use crate::compiler_flags::{PhiFlags, TargetFlags};
 

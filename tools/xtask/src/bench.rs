@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
@@ -89,11 +88,7 @@ impl Bench {
             }
         }
         ensure!(!costs.is_empty(), "there is no such kernel");
-        let [ours, theirs] = [0, 1].map(|side| Cost {
-            cpu: costs.iter().map(|pair| pair[side].cpu).sum::<Duration>() / costs.len() as u32,
-            wall: costs.iter().map(|pair| pair[side].wall).sum::<Duration>() / costs.len() as u32,
-            peak_bytes: costs.iter().map(|pair| pair[side].peak_bytes).max().unwrap_or(0),
-        });
+        let [ours, theirs] = [0, 1].map(|side| Cost::mean(&costs.iter().map(|pair| pair[side]).collect::<Vec<_>>()));
         let title = format!("{} modules: mean time, most memory", costs.len());
         print_costs(&title, &[("gcnc", ours), ("llc-22 -O2", theirs)]);
         self.at_least("llc's CPU time over ours", theirs.cpu.div_duration_f64(ours.cpu), 15.0);
@@ -119,7 +114,7 @@ impl Bench {
 
     fn scaling(&self) -> Result<()> {
         scaling::run(scaling::Arguments {
-            gcnc: Some(self.gcnc.clone()),
+            gcnc: self.arguments.compiler.clone(),
             mcpu: self.arguments.mcpu.clone(),
             instructions: 200_000,
             runs: self.arguments.runs,

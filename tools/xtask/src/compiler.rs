@@ -28,7 +28,7 @@ pub struct Job {
 }
 
 /// The option that says which build of gcnc to test.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Choice {
     /// The gcnc to test [default: $GCNC, or else builds target/release/gcnc]
     #[arg(long, value_name = "PATH")]
@@ -41,13 +41,7 @@ impl Choice {
             ensure!(program.is_file(), "there is no file {}", program.display());
             return Ok(Compiler { program: program.canonicalize()?, cache: None });
         }
-        let root = environment::root()?;
-        let build = Command::new("cargo")
-            .args(["build", "--quiet", "--release", "--package", "gcnc"])
-            .current_dir(&root)
-            .status()?;
-        ensure!(build.success(), "the build failed");
-        Ok(Compiler { program: root.join("target/release/gcnc"), cache: None })
+        Ok(Compiler { program: environment::build_commands()?.join("gcnc"), cache: None })
     }
 }
 
@@ -72,10 +66,6 @@ impl Compiler {
     }
 
     pub fn program(&self) -> &Path {
-        &self.program
-    }
-
-    pub fn path(&self) -> &Path {
         &self.program
     }
 

@@ -48,6 +48,10 @@ const STEPS: &[(&str, &str)] = &[
         "quality/codegen",
         "$C/score $C/llvm-codegen --mcpu gfx1010 --min-pass 0.97 --max-instructions 1.1 --max-vgprs 1.05",
     ),
+    ("quality/cycles", "xtask cycles"),
+    ("install/archive", "xtask dist --binaries target/release"),
+    ("install/cargo", "xtask install"),
+    ("install/package", "cargo package --workspace --locked --allow-dirty"),
 ];
 
 #[derive(clap::Args)]
@@ -74,7 +78,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     environment::require_tools(&["llc-22", "llvm-mc-22", "clang-22", "ld.lld-22"])?;
     environment::conformance_inputs()?;
     if !arguments.no_build {
-        ensure!(succeeds("cargo build --release --package gcnc")?, "the build failed");
+        environment::build_commands()?;
     }
     let mut results = Vec::new();
     for (name, command) in steps {

@@ -12,18 +12,15 @@ use gcnc_sim::Launch;
 use crate::compiler::{Choice, Compiler, HSA, Job};
 use crate::environment;
 use crate::parallel::Threads;
+use crate::seeds::Seeds;
 
 const FOLDERS: [&str; 2] = ["examples", "tests/lowering"];
 const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// How many damaged objects to try
-    #[arg(long, default_value_t = 1_000_000)]
-    count: u64,
-    /// The seed of the first
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
+    #[command(flatten)]
+    seeds: Seeds,
     #[command(flatten)]
     gcnc: Choice,
     #[command(flatten)]
@@ -33,7 +30,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     let originals = originals(&arguments.gcnc.compiler()?)?;
     ensure!(!originals.is_empty(), "there is no kernel to damage");
-    let seeds: Vec<u64> = (arguments.seed..).take(arguments.count as usize).collect();
+    let seeds = arguments.seeds.all();
     let fates = arguments.threads.map(&seeds, |&seed| {
         let (object, launch) = &originals[seed as usize % originals.len()];
         let start = Instant::now();

@@ -29,14 +29,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let root = environment::root()?;
-    if arguments.binaries.is_none() {
-        let build = Command::new("cargo")
-            .args(["build", "--release", "--locked", "--package", "gcnc"])
-            .current_dir(&root)
-            .status()?;
-        ensure!(build.success(), "the build failed");
-    }
-    let binaries = arguments.binaries.unwrap_or_else(|| root.join("target/release"));
+    let binaries = arguments.binaries.map_or_else(environment::build_commands, |folder| Ok(folder.canonicalize()?))?;
     let name = format!("gcnc-{}-{}-{}", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH, std::env::consts::OS);
     let staging = tempfile::tempdir()?;
     stage(&root, &binaries, &staging.path().join(&name))?;

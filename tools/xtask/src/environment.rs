@@ -12,6 +12,14 @@ pub fn root() -> Result<PathBuf> {
     root.map(Path::to_owned).context("run this inside the checkout")
 }
 
+/// Builds the commands for release, and returns their folder.
+pub fn build_commands() -> Result<PathBuf> {
+    let (root, mut cargo) = (root()?, Command::new("cargo"));
+    cargo.args(["build", "--quiet", "--release", "--locked", "--package", "gcnc", "--target-dir", "target"]);
+    ensure!(cargo.current_dir(&root).status()?.success(), "the build failed");
+    Ok(root.join("target/release"))
+}
+
 /// The folder of conformance inputs: `$GCNC_CONFORMANCE`, or `../shared/conformance`.
 pub fn conformance_inputs() -> Result<PathBuf> {
     let folder = match std::env::var_os("GCNC_CONFORMANCE") {

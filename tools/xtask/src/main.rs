@@ -19,6 +19,7 @@ mod mutate;
 mod parallel;
 mod replay;
 mod scaling;
+mod seeds;
 mod transcript;
 
 use clap::Parser;

@@ -30,8 +30,7 @@ const FAMILIES: [Family; 2] = [
         side: 128,
         covered: 128 * 128,
         launch: |name, [a, b, c]| {
-            let launch =
-                Launch { groups: [2, 2, 1], group_size: [128, 1, 1], dynamic_lds: 32 << 10, ..Launch::new(name) };
+            let launch = Launch::new(name).grid_3d([2, 2, 1], [128, 1, 1]).dynamic_lds(32 << 10);
             launch.buffer(a).buffer(b).buffer(c).value(128u32.to_le_bytes()).buffer([]).buffer([])
         },
     },
@@ -39,9 +38,7 @@ const FAMILIES: [Family; 2] = [
         module: "matmul_f16",
         side: 1024,
         covered: 4 * 128 * 128,
-        launch: |name, [a, b, c]| {
-            Launch { groups: [2, 2, 1], group_size: [32, 4, 1], ..Launch::new(name) }.buffer(c).buffer(a).buffer(b)
-        },
+        launch: |name, [a, b, c]| Launch::new(name).grid_3d([2, 2, 1], [32, 4, 1]).buffer(c).buffer(a).buffer(b),
     },
 ];
 

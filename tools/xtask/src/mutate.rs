@@ -11,6 +11,7 @@ use gcnc_driver::{Format, OptLevel, Options, Severity, compile};
 use gcnc_fuzz::{damage_text, sample_files};
 
 use crate::parallel::Threads;
+use crate::seeds::Seeds;
 use crate::{environment, findings};
 
 const TARGETS: [(&str, &str); 6] = [
@@ -30,12 +31,8 @@ const MOST_RESIDENT_KIB: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// How many damaged files to try
-    #[arg(long, default_value_t = 1_000_000)]
-    count: u64,
-    /// The seed of the first
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
+    #[command(flatten)]
+    seeds: Seeds,
     /// Only `ll` or only `mir`
     #[arg(long, value_name = "KIND")]
     only: Option<String>,
@@ -59,7 +56,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     // The compiler reports its panics as internal errors.
     std::panic::set_hook(Box::new(|_| {}));
 
-    let seeds: Vec<u64> = (arguments.seed..).take(arguments.count as usize).collect();
+    let seeds = arguments.seeds.all();
     let running = Mutex::new(Some(BTreeMap::new()));
     let update = |edit: &dyn Fn(&mut BTreeMap<u64, Instant>)| {
         running.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(edit)

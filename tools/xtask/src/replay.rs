@@ -62,8 +62,10 @@ fn replay(arguments: &Arguments, compiler: &Compiler, source: &str) -> Result<St
         if arguments.trace {
             let print =
                 |step: &gcnc_sim::Step| println!("wave {} exec {:016x} {}", step.wave, step.exec, step.location);
+            let mut options = gcnc_sim::Options::default();
+            options.trace = Some(&print);
             // A fault shows below.
-            let _ = case.simulate(&code, gcnc_sim::Options { trace: Some(&print), ..gcnc_sim::Options::default() });
+            let _ = case.simulate(&code, options);
         }
         verdicts.push(match case.judge(&code, !compiler.is_llc()).0 {
             Judgement::Agrees => "agrees".into(),

@@ -20,7 +20,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let page = std::fs::read_to_string(&arguments.page)
         .with_context(|| format!("cannot read {}", arguments.page.display()))?;
     let compiler = arguments.gcnc.compiler()?;
-    let binaries = compiler.path().parent().map(PathBuf::from);
+    let binaries = compiler.program().parent().map(PathBuf::from);
     let path = std::env::join_paths(
         binaries.into_iter().chain(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())),
     )?;

@@ -25,13 +25,13 @@ pub(crate) struct Printer<'a> {
     target: &'a Target,
     /// What stands for the instruction's literal or branch distance, unless it is empty.
     expression: &'a str,
-    /// What comes before the next operand.
-    separator: &'static str,
+    /// Whether a comma comes before the next operand.
+    has_operand: bool,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(out: &'a mut String, target: &'a Target, expression: &'a str) -> Printer<'a> {
-        Printer { out, target, expression, separator: " " }
+        Printer { out, target, expression, has_operand: false }
     }
 
     pub fn single(&mut self, inst: &MachineInst) {
@@ -52,7 +52,7 @@ impl<'a> Printer<'a> {
     pub fn dual(&mut self, x: &MachineInst, y: &MachineInst) {
         for (inst, prefix) in [(x, "v_dual_"), (y, " :: v_dual_")] {
             put!(self.out, prefix, &inst.opcode.mnemonic(self.target.generation())["v_".len()..]);
-            self.separator = " ";
+            self.has_operand = false;
             // The mask of `v_cndmask` goes without saying.
             for (operand, described) in
                 written_operands(inst).filter(|(_, described)| described.ty != ValueType::LaneMask)
@@ -64,7 +64,10 @@ impl<'a> Printer<'a> {
 
     /// Starts an operand.
     fn next(&mut self) -> &mut String {
-        self.out.push_str(std::mem::replace(&mut self.separator, ", "));
+        if std::mem::replace(&mut self.has_operand, true) {
+            self.out.push(',');
+        }
+        self.out.push(' ');
         self.out
     }
 
@@ -126,6 +129,7 @@ impl Piece for RegRange {
     fn append_to(self, out: &mut String) {
         let number = self.first.number();
         match self.file_prefix() {
+            _ if self.dwords <= 1 && self.first.is_vgpr() => put!(out, 'v', number),
             Some(prefix) if self.dwords <= 1 => put!(out, prefix, number),
             Some(prefix) => put!(out, prefix, '[', number, ':', number + u16::from(self.dwords) - 1, ']'),
             None => put!(out, self.special_name().unwrap_or_default()),

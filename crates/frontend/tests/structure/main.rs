@@ -6,8 +6,8 @@ mod run;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
-use gcnc_frontend::{Options, Uniformity, structure};
-use gcnc_ir::{Body, Module, Op, print_function, verify};
+use gcnc_frontend::{Options, PhiBreaking, Uniformity, break_large_phis, structure};
+use gcnc_ir::{Body, Module, Op, Type, print_function, verify};
 use gcnc_parser::Names;
 use gcnc_target::WaveSize;
 
@@ -90,4 +90,21 @@ fn uniform_flow_inside_a_divergent_region_stays_as_it_is() {
                 ret i32 %result",
     );
     assert_eq!((names, blocks), (vec!["c".to_owned(), "result".to_owned()], 5));
+}
+
+#[test]
+fn phis_are_broken_in_a_loop_that_holds_nothing_else() {
+    let (module, mut body) = parse(
+        "define <2 x i32> @f(i1 %again) {
+         entry: br label %swap
+         swap:  %a = phi <2 x i32> [zeroinitializer, %entry], [%b, %swap]
+                %b = phi <2 x i32> [<i32 1, i32 2>, %entry], [%a, %swap]
+                br i1 %again, label %swap, label %exit
+         exit:  ret <2 x i32> %b
+         }",
+    );
+    break_large_phis(&mut body, PhiBreaking::default());
+    assert_eq!(verify(&module, &body), Ok(()));
+    let phis = body.all_insts().filter(|&inst| body.op(inst) == Op::Phi);
+    assert_eq!(phis.map(|phi| body.ty(phi)).collect::<Vec<_>>(), [Type::I32; 4]);
 }

@@ -57,7 +57,8 @@ pub fn run_with(settings: &[Setting], source: &str, launch: &Launch, check: impl
         let options = gcnc_interp::Options { wave_size, ..Default::default() };
         check(&gcnc_interp::run(&program, launch, &options).unwrap().outcome, "the interpreter");
     }
-    let options = gcnc_sim::Options { pedantic: true, ..Default::default() };
+    let mut options = gcnc_sim::Options::default();
+    options.pedantic = true;
     for setting in settings {
         let code = setting.compile(source);
         let run = match gcnc_interp::signature(&program.module, &launch.entry, setting.target.wave_size) {

@@ -70,7 +70,7 @@ fn boolean_phi_feeds_itself() {
 #[test]
 fn kill_with_inactive_lanes() {
     let inputs = (0..32).map(|lane| (lane as f32).to_le_bytes().into()).collect();
-    let launch = Launch { args: vec![Arg::PerLane(inputs)], ..Launch::new("shape").grid(1, 32) };
+    let launch = Launch::new("shape").grid(1, 32).arg(Arg::PerLane(inputs));
     let survivors = (0..32u8).filter(|lane| *lane < 20 || lane % 2 == 0);
     let expected: Vec<_> = survivors.map(|lane| (lane, if lane < 20 { f32::from(lane) } else { -1.0 })).collect();
     run_with(&Setting::all(), &read("tests/shapes/kill-with-inactive-lanes.ll"), &launch, |outcome, who| {

@@ -4,7 +4,7 @@ use gcnc_ir::{BinaryOp, Flags, FloatPredicate, FloatType};
 
 use super::Number;
 use crate::cell::{Bound, Cell, Doubt};
-use crate::format::{Format, fused};
+use crate::format::{Format, fused, scale, split};
 
 /// The rules of one float operation.
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ impl Arithmetic {
             Cell::poison(self.format.bits())
         } else if self.flags.contains(Flags::NSZ) && result.is_exact() && has_zero() {
             match value == 0.0 {
-                true => Cell::partly(result.bits, self.format.sign_bit(), Doubt::Near(self.format, Bound::new(0.0))),
+                true => Cell::partly(result.bits, self.format.sign_bit(), Doubt::Near(self.format, Bound::ZERO)),
                 false => Cell::partly(result.bits, self.format.sign_bit(), Doubt::Uncertain),
             }
         } else {
@@ -100,8 +100,10 @@ impl Arithmetic {
             return product;
         }
         let rounded = self.format.round(product.value);
-        let underflows = rounded.abs() < self.format.min_normal() && x.value != 0.0 && y.value != 0.0;
-        let is_exact = product.is_point() && !underflows && x.value.mul_add(y.value, -rounded) == 0.0;
+        // What rounding takes from a tiny product is too small for an `f64`, so measure it on the fractions.
+        let [(a, a_power), (b, b_power)] = [x.value, y.value].map(split);
+        let lost = a.mul_add(b, -scale(rounded, (-a_power - b_power).into()));
+        let is_exact = product.is_point() && lost == 0.0;
         let ulps = if self.flags.contains(Flags::REASSOC) { 2.0 } else { f64::from(!is_exact) };
         self.within_ulps(product, ulps).uncertain_if(rounded.is_infinite())
     }

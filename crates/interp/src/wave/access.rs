@@ -259,11 +259,11 @@ impl Step<'_, '_> {
     fn object(&mut self, lane: usize, address: u64, size: u64) -> Result<(&mut Object, usize)> {
         let is_private = is_in(PRIVATE_APERTURE, address);
         let region = if is_private { &mut self.state.stacks[lane] } else { self.machine.memory.region(address) };
-        match region.find(address, size) {
-            Some(found) => Ok(found),
-            None => ErrorKind::Undefined
-                .fail(format!("an access out of bounds: {size} bytes at {}, in lane {lane}", describe(address))),
+        if let Some(found) = region.find(address, size) {
+            return Ok(found);
         }
+        let kind = if locate_buffer(address).is_some() { ErrorKind::Overrun } else { ErrorKind::Undefined };
+        kind.fail(format!("an access out of bounds: {size} bytes at {}, in lane {lane}", describe(address)))
     }
 }
 

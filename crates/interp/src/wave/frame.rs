@@ -7,6 +7,7 @@ use gcnc_ir::{Block, Value};
 
 use crate::cell::{Cell, mask};
 use crate::code::{Code, Turn};
+use crate::error::{ErrorKind, Result};
 
 /// A set of lanes, which iterates from the lowest.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,26 +90,33 @@ pub struct Frame<'a> {
     pub call: Value,
     /// How many allocas each lane had before the call.
     pub stack_marks: Vec<usize>,
+    /// The cells that the frames of its callees may still take, for each lane.
+    pub room: usize,
     waiting: Vec<(Turn, Block, Lanes)>,
     wave_size: usize,
     cells: Vec<Cell>,
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(code: Rc<Code<'a>>, wave_size: u32, active: Lanes) -> Self {
+    /// Takes its cells from `room`.
+    pub fn new(code: Rc<Code<'a>>, wave_size: u32, active: Lanes, room: usize) -> Result<Self> {
+        let Some(room) = room.checked_sub(code.cells_per_lane) else {
+            return ErrorKind::Budget.fail("the running functions have too many values for a group of this size");
+        };
         let (next, wave_size) = (code.body.first_non_phi(code.body.entry()), wave_size as usize);
         let cells = vec![Cell::UNSET; code.cells_per_lane * wave_size];
-        Self {
+        Ok(Self {
             code,
             next,
             active,
             called: Lanes::NONE,
             call: next,
             stack_marks: Vec::new(),
+            room,
             waiting: Vec::new(),
             wave_size,
             cells,
-        }
+        })
     }
 
     pub fn get(&self, value: Value, lane: usize) -> &[Cell] {

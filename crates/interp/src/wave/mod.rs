@@ -22,12 +22,14 @@ use crate::cell::Cell;
 use crate::code::Code;
 use crate::error::{ErrorKind, Result};
 use crate::machine::Machine;
-use crate::memory::Region;
+use crate::memory::{REGION_BYTES, Region};
 use crate::races::Item;
 use frame::{Frame, Lanes};
 use step::Step;
 
 const MAX_CALL_DEPTH: usize = 2000;
+/// For the frames of all the lanes of a group, which share them out evenly.
+const GROUP_CELLS: u64 = 1 << 26;
 
 /// Why a wave stopped running.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,24 +66,25 @@ impl<'a> Wave<'a> {
         number: u64,
         group: [u32; 3],
         index: u32,
-    ) -> Self {
+    ) -> Result<Self> {
         let (size, items) = (machine.options.wave_size, machine.launch.group_items());
+        let share = |total: u64| total / items.next_multiple_of(size.into());
         let mut live = Lanes::first((items as u32 - index * size).min(size));
         let mut running = live;
         if code.function.calling_conv == CallingConv::Pixel {
             live &= Lanes(machine.launch.coverage);
             running &= live.whole_quads();
         }
-        let mut frame = Frame::new(code.clone(), size, running);
+        let mut frame = Frame::new(code.clone(), size, running, share(GROUP_CELLS) as usize)?;
         for (parameter, values) in code.body.arguments().zip(arguments) {
             Lanes::first(size).for_each(|lane| frame.set(parameter, lane, &values[lane.min(values.len() - 1)]));
         }
         let first_item = (number * items + u64::from(index * size) + 1) as Item;
-        let stacks = (0..size).map(|_| Region::new(PRIVATE_APERTURE)).collect();
-        Self {
+        let stacks = (0..size).map(|_| Region::new(PRIVATE_APERTURE, share(REGION_BYTES))).collect();
+        Ok(Self {
             frames: vec![frame],
             state: State { group, index, first_item, stacks, running, live, has_exported_all: false },
-        }
+        })
     }
 
     pub fn run(&mut self, machine: &mut Machine<'a>) -> Result<Pause> {
@@ -89,7 +92,7 @@ impl<'a> Wave<'a> {
         while let Some(frame) = self.frames.last_mut() {
             if !frame.resume(self.state.running) {
                 let marks = std::mem::take(&mut frame.stack_marks);
-                self.state.stacks.iter_mut().zip(marks).for_each(|(stack, mark)| stack.objects.truncate(mark));
+                self.state.stacks.iter_mut().zip(marks).for_each(|(stack, mark)| stack.truncate(mark));
                 self.frames.pop();
                 continue;
             }
@@ -190,7 +193,7 @@ impl<'a> Step<'_, 'a> {
         let code = self.machine.code(id)?;
         let arguments = &self.code.body.operands(self.inst)[1..];
         self.check_signature(id, &code, arguments)?;
-        let mut callee = Frame::new(code.clone(), self.machine.options.wave_size, lanes);
+        let mut callee = Frame::new(code.clone(), self.machine.options.wave_size, lanes, self.frame.room)?;
         callee.call = self.inst;
         callee.stack_marks = self.state.stacks.iter().map(|stack| stack.objects.len()).collect();
         for (index, param) in code.function.params.iter().enumerate() {

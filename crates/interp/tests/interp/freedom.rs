@@ -1,18 +1,27 @@
-use gcnc_interp::Verdict;
-use gcnc_launch::Outcome;
+use gcnc_interp::{Run, Verdict};
 
 use crate::run;
 
 /// The verdicts on another executor that gives each of `words` for `float %r`.
 fn verdicts(body: &str, words: &[u32]) -> String {
-    let run = run(1, 32, &format!("{body}\n store float %r, ptr addrspace(1) %slot")).unwrap();
-    let verdict =
-        |word: &u32| match run.compare(&Outcome { buffers: vec![word.to_le_bytes().into()], ..Outcome::default() }) {
-            Verdict::Agrees => '=',
-            Verdict::Inconclusive(_) => '?',
-            Verdict::Differs(_) => 'x',
-        };
-    words.iter().map(verdict).collect()
+    let run = run(1, 32, &format!("{body}\n store float %r, ptr addrspace(1) %out")).unwrap();
+    words.iter().map(|word| verdict(&run, &word.to_le_bytes())).collect()
+}
+
+/// The same for `double %r`.
+fn double_verdicts(body: &str, values: &[u64]) -> String {
+    let run = run(2, 32, &format!("{body}\n store double %r, ptr addrspace(1) %out")).unwrap();
+    values.iter().map(|value| verdict(&run, &value.to_le_bytes())).collect()
+}
+
+fn verdict(run: &Run, buffer: &[u8]) -> char {
+    let mut other = run.outcome.clone();
+    other.buffers[0] = buffer.into();
+    match run.compare(&other) {
+        Verdict::Agrees => '=',
+        Verdict::Inconclusive(_) => '?',
+        Verdict::Differs(_) => 'x',
+    }
 }
 
 #[test]
@@ -42,6 +51,22 @@ fn a_product_may_be_fused_only_where_the_ir_says_so() {
         |flag: &str| format!("%p = fmul {flag} float 1.000244140625, 1.000244140625\n %r = fsub {flag} float %p, 1.0");
     assert_eq!(verdicts(&sum(""), &words), "=xx");
     assert_eq!(verdicts(&sum("contract"), &words), "==x");
+}
+
+#[test]
+fn a_tiny_product_may_be_fused_and_gains_no_more_than_that() {
+    let sum = |factor: f64, x: f64| {
+        let [factor, x] = [factor, x].map(|value| format!("{:#018x}", value.to_bits()));
+        format!("%p = fmul contract double {factor}, {x}\n %r = fadd contract double %p, {x}")
+    };
+    // The product's rounding error is below the smallest double, but it breaks a tie in the sum.
+    let (factor, x) = (f64::from_bits(0x4052_9dbd_801a_76fc), f64::from_bits(0x8000_0000_0005));
+    let (split, fused) = ((factor * x + x).to_bits(), factor.mul_add(x, x).to_bits());
+    assert_eq!(fused, split + 1);
+    assert_eq!(double_verdicts(&sum(factor, x), &[split, fused, split + 3, split - 3]), "==xx");
+    // An exact product leaves no choice, even if it is denormal.
+    let exact = (3.0 * x).to_bits();
+    assert_eq!(double_verdicts(&sum(2.0, x), &[exact, exact + 1, exact - 1]), "=xx");
 }
 
 #[test]

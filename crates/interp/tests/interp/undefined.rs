@@ -8,7 +8,6 @@ fn each_kind_of_undefined_behaviour_is_reported() {
     let cases = [
         ("%r = udiv i32 1, %id".into(), "division by zero"),
         ("%r = sdiv i8 -128, -1".into(), "overflows"),
-        ("%r = load i64, ptr addrspace(1) %slot, align 4".into(), "out of bounds"),
         ("%r = load i32, ptr addrspace(1) %slot, align 8".into(), "misaligned"),
         (
             "%r = load i32, ptr addrspace(3) getelementptr (i32, ptr addrspace(3) @shared, i32 64)".into(),
@@ -27,6 +26,12 @@ fn each_kind_of_undefined_behaviour_is_reported() {
         let error = run(2, 32, &body).unwrap_err();
         assert!(error.kind == ErrorKind::Undefined && error.message.contains(cause), "{body}: {error}");
     }
+}
+
+#[test]
+fn an_access_past_a_buffer_is_told_apart_from_other_undefined_behaviour() {
+    let error = run(2, 32, "%r = load i64, ptr addrspace(1) %slot, align 4").unwrap_err();
+    assert!(error.kind == ErrorKind::Overrun && error.message.contains("out of bounds"), "{error}");
 }
 
 #[test]
@@ -50,6 +55,16 @@ fn a_race_is_reported_unless_a_barrier_orders_it() {
 #[test]
 fn an_endless_loop_exhausts_the_budget() {
     assert_eq!(run(1, 32, "br label %a\n a: br label %a\n b:").unwrap_err().kind, ErrorKind::Budget);
+}
+
+#[test]
+fn a_group_shares_its_memory_out_among_its_lanes() {
+    let stack = "%p = alloca [200000 x i8], addrspace(5)".to_owned();
+    let values = (0..5).map(|n| format!("%v{n} = freeze [16000 x i8] poison\n")).collect();
+    for body in [stack, values] {
+        assert!(run(1, 32, &body).is_ok(), "{body}");
+        assert_eq!(run(1024, 32, &body).unwrap_err().kind, ErrorKind::Budget, "{body}");
+    }
 }
 
 #[test]

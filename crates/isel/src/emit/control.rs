@@ -1,19 +1,19 @@
 //! PHIs and terminators.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::PrimaryMap;
 use gcnc_graph::Groups;
 use gcnc_mir::{Bank, Block, Inst, Op, Operand, Operands, Pseudo, RegClass, RegFlags};
 use gcnc_target::{Opcode, Reg};
 
 use super::Emitter;
 use super::value::{Value, Word};
-use crate::graph::{Graph, Kind, Node, PhiId, Terminator, Ty, Usage};
+use crate::graph::{Graph, Incoming, Kind, Node, PhiId, Terminator, Ty, Usage};
 
 /// The inputs of the PHIs, which are known only once their predecessors are emitted.
 pub(super) struct PhiInputs {
     /// For each block, the PHIs that it feeds and with what.
     outgoing: Groups<Block, (Node, Node)>,
-    operands: SecondaryMap<PhiId, Operands>,
+    operands: PrimaryMap<PhiId, Operands>,
 }
 
 impl PhiInputs {
@@ -21,7 +21,8 @@ impl PhiInputs {
         let phis = g.layout.iter().flat_map(|&block| needed_phis(g, usage, block));
         let edges: Vec<_> =
             phis.flat_map(|(phi, id)| g.phis[id].iter().map(move |&(from, input)| (from, (phi, input)))).collect();
-        Self { outgoing: Groups::new(g.blocks.len(), &edges), operands: SecondaryMap::new() }
+        let room = |incoming: &Incoming| Operands::with_capacity(2 * incoming.len());
+        Self { outgoing: Groups::new(g.blocks.len(), &edges), operands: g.phis.values().map(room).collect() }
     }
 }
 
@@ -87,9 +88,11 @@ impl Emitter<'_> {
                 (Some(Inst::new(Pseudo::Loop, mask.into_iter().chain([header.into()]))), exit)
             }
         };
+        self.branch_counts[self.block] = 1 + usize::from(conditional.is_some());
         let branches = conditional.into_iter().chain([Inst::new(Opcode::SBranch, [last.into()])]);
-        self.closing[self.block].extend(branches.map(|inst| Inst { origin: self.origin, ..inst }));
-        self.f.blocks[self.block].successors = terminator.successors();
+        let block = &mut self.f.blocks[self.block];
+        block.insts.extend(branches.map(|inst| Inst { origin: self.origin, ..inst }));
+        block.successors = terminator.successors();
     }
 
     /// Copies that are hoisted in front of the branch later leave SCC alone.
@@ -101,14 +104,18 @@ impl Emitter<'_> {
         Inst::new(if self.set_scc(condition) { Opcode::SCbranchScc1 } else { Opcode::SCbranchScc0 }, [taken.into()])
     }
 
-    pub fn finish_blocks(&mut self) {
+    /// Where the branches of a finished block start, and the end of any other.
+    pub fn first_branch(&self, block: Block) -> usize {
+        self.f.blocks[block].insts.len() - self.branch_counts[block]
+    }
+
+    pub fn finish_phis(&mut self) {
         for &block in &self.g.layout {
             let insts = &mut self.f.blocks[block].insts;
             for (inst, (_, id)) in insts.iter_mut().zip(needed_phis(self.g, self.usage, block)) {
                 debug_assert_eq!(inst.op, Op::Pseudo(Pseudo::Phi));
                 inst.operands.append(&mut self.phis.operands[id]);
             }
-            insts.append(&mut self.closing[block]);
         }
     }
 }

@@ -31,20 +31,10 @@ impl Emitter<'_> {
         let opcode = match op {
             IntOp::Add | IntOp::Sub if let Some(sum) = self.add_with_carry(op, args[0], args[1]) => return sum,
             IntOp::Add if let Some(sum) = self.multiply_add_words(args[0], args[1]) => return sum,
-            IntOp::Add => {
-                if has_plain_add {
-                    VAddNcU32
-                } else {
-                    VAddCoU32
-                }
-            }
-            IntOp::Sub => {
-                if has_plain_add {
-                    VSubNcU32
-                } else {
-                    VSubCoU32
-                }
-            }
+            IntOp::Add if has_plain_add => VAddNcU32,
+            IntOp::Add => VAddCoU32,
+            IntOp::Sub if has_plain_add => VSubNcU32,
+            IntOp::Sub => VSubCoU32,
             IntOp::Mul => return self.multiply(node, args[0], args[1]),
             IntOp::Xor if let Some(inner) = self.g.as_not(node) => return self.vector_not(inner),
             IntOp::Xor if let Some(result) = self.negated_alu(node) => return result,

@@ -47,7 +47,7 @@ pub(crate) fn emit(g: &Graph, usage: &Usage, function: &mut Function) {
         defined_at: PrimaryMap::with_capacity(g.node_count()),
         copies: FxHashMap::default(),
         hoisted_dwords: SecondaryMap::new(),
-        closing: SecondaryMap::with_capacity(g.blocks.len()),
+        branch_counts: SecondaryMap::with_capacity(g.blocks.len()),
         phis: PhiInputs::new(g, usage),
         scc: None,
         m0: None,
@@ -56,7 +56,7 @@ pub(crate) fn emit(g: &Graph, usage: &Usage, function: &mut Function) {
     for &block in &g.layout {
         emitter.block(block);
     }
-    emitter.finish_blocks();
+    emitter.finish_phis();
     sweep::remove_unread(function);
 }
 
@@ -75,8 +75,8 @@ struct Emitter<'a> {
     /// Registers that were filled with a constant, a copy or a tuple, and the block that did it.
     copies: FxHashMap<(Value, Bank), (RegOperand, Block)>,
     hoisted_dwords: SecondaryMap<Block, u32>,
-    /// The terminators of each block. They stay apart, because copies are still hoisted into finished blocks.
-    closing: SecondaryMap<Block, Vec<Inst>>,
+    /// How many branches end each finished block. Copies are still hoisted in front of them.
+    branch_counts: SecondaryMap<Block, usize>,
     phis: PhiInputs,
     exec: ExecState,
     /// The mask that SCC tells about, and whether SCC is set when the mask is.
@@ -101,6 +101,7 @@ impl Emitter<'_> {
             }
         }
         self.close_block(data.terminator);
+        self.f.blocks[block].insts.shrink_to_fit();
     }
 
     /// `None` for a node that is defined some other way.
@@ -166,7 +167,8 @@ impl Emitter<'_> {
             self.scc = None;
         }
         inst.origin = self.origin;
-        self.f.blocks[self.block].insts.push(inst);
+        let end = self.first_branch(self.block);
+        self.f.blocks[self.block].insts.insert(end, inst);
     }
 
     /// Whether `inner` can become part of the one instruction that reads it, which is in this block.

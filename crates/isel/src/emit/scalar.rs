@@ -4,7 +4,7 @@ use gcnc_target::Opcode::{self, *};
 
 use super::Emitter;
 use super::value::Value;
-use crate::graph::{IntOp, Node, Sign, Ty};
+use crate::graph::{IntOp, Kind, Node, Sign, Ty};
 
 impl Emitter<'_> {
     pub fn scalar_int(&mut self, node: Node, op: IntOp) -> Value {
@@ -17,6 +17,9 @@ impl Emitter<'_> {
                     self.op(sign.pick(SBfeU32, SBfeI32), [self.value(field.word), (bits << 16 | offset).into()])
                 }
             };
+        }
+        if let Some((opcode, pair)) = self.as_count_in_pair(node, op) {
+            return self.op(opcode, [pair]);
         }
         let by_width = |word: Opcode, pair: Opcode| if is_word { word } else { pair };
         let opcode = match op {
@@ -48,6 +51,26 @@ impl Emitter<'_> {
             IntOp::Pack16 => return self.scalar_pack(args[0], args[1], 16),
         };
         self.op_on(opcode, [args[0], args[1]])
+    }
+
+    /// A count of the bits of a register pair, which expansion has spelt out on its two words.
+    fn as_count_in_pair(&self, node: Node, op: IntOp) -> Option<(Opcode, Value)> {
+        let g = self.g;
+        let (IntOp::Add | IntOp::MinU, &[a, b]) = (op, g.args(node)) else { return None };
+        let counted = |count: Node, op: IntOp| (g[count].kind == Kind::Int(op)).then(|| g.args(count)[0]);
+        [(a, b), (b, a)].into_iter().find_map(|(first, second)| {
+            let (opcode, low, high) = if op == IntOp::Add {
+                (SBcnt1I32B64, counted(first, IntOp::CountOnes)?, counted(second, IntOp::CountOnes)?)
+            } else {
+                let (second, _) = g.as_binary_const(second, IntOp::Or).filter(|&(_, skipped)| skipped == 32)?;
+                match counted(first, IntOp::TrailingZeros) {
+                    Some(low) => (SFf1I32B64, low, counted(second, IntOp::TrailingZeros)?),
+                    None => (SFlbitI32B64, counted(second, IntOp::LeadingZeros)?, counted(first, IntOp::LeadingZeros)?),
+                }
+            };
+            let pair = self.value(low).join(self.value(high));
+            pair.as_reg().map(|_| (opcode, pair))
+        })
     }
 
     fn scalar_add(&mut self, a: Node, b: Node) -> Value {

@@ -159,7 +159,8 @@ impl Emitter<'_> {
     /// Whether `value` is defined by the preheader's terminator, and so not before it.
     fn uses_saved_mask(&self, value: &Value) -> bool {
         let Some(preheader) = self.g.blocks[self.block].preheader else { return false };
-        let mut saved = self.closing[preheader].iter().flat_map(Inst::defs).filter_map(RegOperand::vreg);
+        let branches = &self.f.blocks[preheader].insts[self.first_branch(preheader)..];
+        let mut saved = branches.iter().flat_map(Inst::defs).filter_map(RegOperand::vreg);
         saved.any(|saved| value.0.iter().any(|word| matches!(*word, Word::Reg(vreg, _) if vreg == saved)))
     }
 

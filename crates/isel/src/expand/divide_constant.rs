@@ -1,8 +1,10 @@
 //! Division by a constant, as a multiplication by its scaled reciprocal (Granlund and Montgomery, 1994).
 
+use gcnc_ir::sign_extend;
+
 use super::Quotient;
 use crate::graph::Sign::{Signed, Unsigned};
-use crate::graph::{Graph, IntCond, IntOp, Node, Sign, low_bits, sign_extend};
+use crate::graph::{Graph, IntCond, IntOp, Node, Sign, low_bits};
 
 /// `n / d` is `n * factor >> shift`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

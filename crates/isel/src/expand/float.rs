@@ -27,9 +27,7 @@ impl<'g> FloatOps<'g> {
     /// The instruction for this format, out of those for half, float, double and two halves.
     fn apply(&mut self, [half, single, double, packed]: [Opcode; 4], args: &[Node]) -> Node {
         let opcode = if self.float == Float::TwoF16 { packed } else { self.float.pick(half, single, double) };
-        let mut flags = Flags::empty();
-        flags.set(Flags::CONTRACT, self.flags.contains(IrFlags::CONTRACT));
-        flags.set(Flags::NO_NANS, self.flags.contains(IrFlags::NNAN));
+        let flags = if self.flags.contains(IrFlags::CONTRACT) { Flags::CONTRACT } else { Flags::empty() };
         self.g.alu_with(opcode, args, flags)
     }
 

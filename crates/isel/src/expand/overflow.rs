@@ -61,8 +61,14 @@ impl Int {
         if self.bits < 32 {
             let (a, b) = (self.clean(g, sign, a), self.clean(g, sign, b));
             let exact = g.int(op, a, b);
-            let at_least = if adds && sign == Sign::Unsigned { exact } else { g.int(IntOp::MaxS, exact, smallest) };
-            let clamped = if adds || sign == Sign::Signed { g.int(IntOp::MinS, at_least, largest) } else { at_least };
+            let clamped = match sign {
+                Sign::Unsigned if adds => g.int(IntOp::MinU, exact, largest),
+                Sign::Unsigned => g.int(IntOp::MaxS, exact, smallest),
+                Sign::Signed => {
+                    let at_least = g.int(IntOp::MaxS, exact, smallest);
+                    g.int(IntOp::MinS, at_least, largest)
+                }
+            };
             return self.narrow(g, clamped);
         }
         if (self.bits, sign) == (32, Sign::Unsigned) {

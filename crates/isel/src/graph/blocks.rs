@@ -92,7 +92,7 @@ impl Graph {
     /// is reused, since it might come later in the block.
     pub fn reopen_block(&mut self, block: Block) -> Vec<Node> {
         self.leave_scopes_from(0);
-        self.numbered = Default::default();
+        self.forget_equal_nodes();
         self.current = block;
         self.blocks[block].in_scope = true;
         self.scope.push(block);

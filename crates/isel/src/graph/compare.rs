@@ -1,6 +1,8 @@
 //! Constructors of comparisons, of logic on their masks, and of selects.
 
-use super::{Float, Graph, IntOp, Kind, Node, Sign, Ty, sign_extend};
+use gcnc_ir::sign_extend;
+
+use super::{Float, Graph, IntOp, Kind, Node, Sign, Ty};
 
 /// A relation between two integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

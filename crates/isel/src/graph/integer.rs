@@ -2,7 +2,9 @@
 //!
 //! They keep constants on the right, and take a 64-bit operation apart where one half of it is trivial.
 
-use super::{Flags, Graph, IntOp, Kind, Node, Sign, Ty, low_bits, sign_extend};
+use gcnc_ir::sign_extend;
+
+use super::{Flags, Graph, IntOp, Kind, Node, Sign, Ty};
 
 impl Graph {
     pub fn add(&mut self, a: Node, b: Node) -> Node {
@@ -49,18 +51,6 @@ impl Graph {
         self.int_const(IntOp::And, a, bits)
     }
 
-    pub fn shl(&mut self, a: Node, amount: u32) -> Node {
-        self.int_const(IntOp::Shl, a, amount.into())
-    }
-
-    pub fn lshr(&mut self, a: Node, amount: u32) -> Node {
-        self.int_const(IntOp::LShr, a, amount.into())
-    }
-
-    pub fn ashr(&mut self, a: Node, amount: u32) -> Node {
-        self.int_const(IntOp::AShr, a, amount.into())
-    }
-
     /// The upper word of the product of two words.
     pub fn mul_high(&mut self, sign: Sign, a: Node, b: Node) -> Node {
         let product = self.int(sign.pick(IntOp::MulWideU, IntOp::MulWideS), a, b);
@@ -68,7 +58,7 @@ impl Graph {
     }
 
     pub fn int_const(&mut self, op: IntOp, a: Node, value: u64) -> Node {
-        let ty = if is_shift(op) { Ty::W32 } else { self.ty(a) };
+        let ty = if matches!(op, IntOp::Shl | IntOp::LShr | IntOp::AShr) { Ty::W32 } else { self.ty(a) };
         let b = self.constant(ty, value);
         self.int(op, a, b)
     }
@@ -84,11 +74,9 @@ impl Graph {
         if let Some(simpler) = self.simplify(op, ty, a, b) {
             return simpler;
         }
-        let known = (ty.bits() <= 64 && ty != Ty::Mask).then(|| self.known_of_binary(op, ty, a, b));
-        match known {
-            Some(known) if known.possible == 0 => self.constant(ty, 0),
-            _ => self.pure_with(Kind::Int(op), ty, &[a, b], flags),
-        }
+        // A node that turns out to be zero is never read, and so not emitted.
+        let node = self.pure_with(Kind::Int(op), ty, &[a, b], flags);
+        if self.known(node).possible == 0 { self.constant(ty, 0) } else { node }
     }
 
     /// An operation on one word.
@@ -105,32 +93,17 @@ impl Graph {
         })
     }
 
-    /// The low word of `high:low >> amount % 32`.
-    pub fn funnel(&mut self, high: Node, low: Node, amount: Node) -> Node {
-        let amount = self.shift_amount(amount, Ty::W32);
-        match (self.as_const(high), self.as_const(low), self.as_const(amount).map(|amount| amount as u32)) {
-            (_, _, Some(0)) => low,
-            (Some(0), _, _) => self.int(IntOp::LShr, low, amount),
-            (_, Some(0), Some(amount)) => self.shl(high, 32 - amount),
-            (Some(high), Some(low), Some(amount)) => self.word(((high << 32 | low) >> amount) as u32),
-            _ => self.pure(Kind::Int(IntOp::Funnel), Ty::W32, &[high, low, amount]),
-        }
-    }
-
     /// A node and a constant whose sum is `value`.
     pub fn split_constant(&mut self, value: Node) -> (Node, i64) {
         let ty = self.ty(value);
         if let Some(constant) = self.as_const(value) {
             return (self.constant(ty, 0), sign_extend(constant, ty.bits()));
         }
-        let disjoint = |(rest, constant): &(Node, u64)| self.known(*rest).possible & constant == 0;
-        let sum =
-            |node| self.as_binary_const(node, IntOp::Add).or(self.as_binary_const(node, IntOp::Or).filter(disjoint));
-        if let Some((rest, constant)) = sum(value) {
+        if let Some((rest, constant)) = self.as_constant_sum(value) {
             return (rest, sign_extend(constant, ty.bits()));
         }
         if let (Ty::W64, Some((low, high))) = (ty, self.as_binary(value, Kind::Tuple))
-            && let Some((rest, constant)) = sum(low)
+            && let Some((rest, constant)) = self.as_constant_sum(low)
             && (self.known(rest).possible + constant) >> 32 == 0
         {
             return (self.pair(rest, high), constant as i64);
@@ -290,108 +263,6 @@ impl Graph {
         let needed = self.without_unneeded_bits(a, bits);
         (needed != a).then(|| self.and_const(needed, bits))
     }
-
-    fn simplify_shift(&mut self, op: IntOp, ty: Ty, a: Node, b: Node) -> Option<Node> {
-        let amount = self.shift_amount(b, ty);
-        if amount != b {
-            return Some(self.int(op, a, amount));
-        }
-        if op == IntOp::AShr && self.is_non_negative(a) {
-            return Some(self.int(IntOp::LShr, a, b));
-        }
-        if let Some(amount) = self.as_const(b)
-            && let Some(simpler) = self.simplify_shift_const(op, ty, a, amount as u32)
-        {
-            return Some(simpler);
-        }
-        if ty != Ty::W64 || self.known(b).possible >= 32 {
-            return None;
-        }
-        let stays_in_low_word = match op {
-            IntOp::Shl => self.known_of_binary(op, ty, a, b).unsigned_bits() <= 32 && self.fits_unsigned(a, 32),
-            _ => self.fits_unsigned(a, 32),
-        };
-        stays_in_low_word.then(|| {
-            let low = self.low(a);
-            let shifted = self.int(op, low, b);
-            self.widen(Sign::Unsigned, shifted, 2)
-        })
-    }
-
-    /// `amount` without what only touches the bits that a shift of `ty` ignores.
-    fn shift_amount(&mut self, amount: Node, ty: Ty) -> Node {
-        let read = u64::from(ty.bits() - 1);
-        match self.as_const(amount) {
-            Some(value) => self.word((value & read) as u32),
-            // Knowing that a pair moves by less than a word is worth more than the mask costs.
-            None if ty == Ty::W64 && self.known(amount).possible < 32 => amount,
-            None => self.without_unneeded_bits(amount, read),
-        }
-    }
-
-    fn simplify_shift_const(&mut self, op: IntOp, ty: Ty, a: Node, amount: u32) -> Option<Node> {
-        let bits = ty.bits();
-        if amount == 0 || op == IntOp::AShr && self.fits_signed(a, 1) {
-            return Some(a);
-        }
-        if let Some((inner, first)) = self.as_binary_const(a, op) {
-            return Some(match first as u32 + amount {
-                total if total < bits => self.int_const(op, inner, total.into()),
-                _ if op == IntOp::AShr => self.ashr(inner, bits - 1),
-                _ => self.constant(ty, 0),
-            });
-        }
-        if let Some((inner, left)) = self.as_binary_const(a, IntOp::Shl).map(|(inner, left)| (inner, left as u32))
-            && left <= amount
-        {
-            if op == IntOp::LShr {
-                let shifted = self.lshr(inner, amount - left);
-                return Some(self.and_const(shifted, low_bits(bits - amount)));
-            }
-            if self.fits_signed(inner, bits - left) {
-                return Some(self.ashr(inner, amount - left));
-            }
-        }
-        if ty == Ty::W64 {
-            return (amount >= 32).then(|| self.shift_by_whole_word(op, a, amount - 32));
-        }
-        if let (IntOp::LShr, Some((inner, mask))) = (op, self.as_binary_const(a, IntOp::And)) {
-            let shifted = self.lshr(inner, amount);
-            return Some(self.and_const(shifted, mask >> amount));
-        }
-        if let (IntOp::Shl, Some((inner, right))) = (op, self.as_binary_const(a, IntOp::LShr))
-            && right == amount.into()
-        {
-            return Some(self.and_const(inner, !low_bits(amount)));
-        }
-        if let (IntOp::Shl, Some((lowered, mask))) = (op, self.as_binary_const(a, IntOp::And))
-            && let Some((inner, right)) = self.as_binary_const(lowered, IntOp::LShr)
-            && right == amount.into()
-        {
-            return Some(self.and_const(inner, mask << amount));
-        }
-        let read = if op == IntOp::Shl { low_bits(bits - amount) } else { ty.ones() & !low_bits(amount) };
-        let needed = self.without_unneeded_bits(a, read);
-        (needed != a).then(|| self.int_const(op, needed, amount.into()))
-    }
-
-    /// A shift of a pair by `32 + rest`.
-    fn shift_by_whole_word(&mut self, op: IntOp, a: Node, rest: u32) -> Node {
-        let word = if op == IntOp::Shl { self.low(a) } else { self.high(a) };
-        let shifted = self.int_const(op, word, rest.into());
-        match op {
-            IntOp::Shl => {
-                let zero = self.word(0);
-                self.pair(zero, shifted)
-            }
-            IntOp::LShr => self.widen(Sign::Unsigned, shifted, 2),
-            _ => self.widen(Sign::Signed, shifted, 2),
-        }
-    }
-}
-
-fn is_shift(op: IntOp) -> bool {
-    matches!(op, IntOp::Shl | IntOp::LShr | IntOp::AShr)
 }
 
 /// The result of a binary operation whose own width is `bits`.

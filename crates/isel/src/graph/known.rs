@@ -1,6 +1,8 @@
 //! Bits of a node that are known without running the code.
 
-use super::{Graph, IntOp, Kind, Node, Sign, Ty, low_bits, sign_extend};
+use gcnc_ir::sign_extend;
+
+use super::{Graph, IntOp, Kind, Node, Sign, Ty, low_bits};
 
 /// Facts about a value of up to 64 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +22,12 @@ impl Known {
         Self::new(ty, if ty.bits() > 64 { u64::MAX } else { !zeros }, u32::MAX)
     }
 
-    pub fn new(ty: Ty, possible: u64, signed_bits: u32) -> Self {
+    /// A word that is the extension of its lowest `bits` bits.
+    pub fn extended(sign: Sign, bits: u32) -> Self {
+        Self::new(Ty::W32, sign.pick(low_bits(bits), u64::MAX), sign.pick(32, bits))
+    }
+
+    fn new(ty: Ty, possible: u64, signed_bits: u32) -> Self {
         let possible = possible & ty.ones();
         let signed_bits = signed_bits.min(65 - possible.leading_zeros()).min(ty.bits()).max(1);
         Self { possible, signed_bits: signed_bits.min(u8::MAX.into()) as u8 }

@@ -16,11 +16,15 @@ mod lanes;
 mod machine;
 mod node;
 mod patterns;
+mod shifts;
 mod tuple;
 mod usage;
 mod waterfall;
 
+use std::hash::{Hash, Hasher};
+
 use cranelift_entity::{EntityRef, PrimaryMap};
+use gcnc_graph::{Anchored, AnchoredMap};
 use gcnc_mir::{Bank, Block, FloatMode};
 use gcnc_target::Target;
 use rustc_hash::FxHashMap;
@@ -33,7 +37,7 @@ pub(crate) use fields::Sign;
 pub(crate) use float::{Float, SignBits};
 pub(crate) use known::Known;
 pub(crate) use machine::{Effect, Input, Machine, Output};
-pub(crate) use node::{AccessId, Flags, IntOp, Kind, MachineId, Node, NodeData, PhiId, Ty, low_bits, sign_extend};
+pub(crate) use node::{AccessId, Flags, IntOp, Kind, MachineId, Node, NodeData, PhiId, Ty, low_bits};
 pub(crate) use usage::Usage;
 
 use crate::memory::Access;
@@ -45,7 +49,24 @@ pub(crate) type Nodes = SmallVec<[Node; 4]>;
 pub(crate) type Incoming = SmallVec<[(Block, Node); 2]>;
 
 /// Identifies a pure node of up to three arguments.
-type Key = (Kind, Ty, [Node; 3]);
+#[derive(PartialEq, Eq)]
+struct Key(Kind, Ty, [Node; 3]);
+
+/// Few nodes have the same arguments, so of the operation only its sort and a constant's bits are worth hashing.
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [a, b, c] = self.2.map(|node| u64::from(node.as_u32()));
+        let rest = if let Kind::Const(bits) = self.0 { bits } else { c };
+        (std::mem::discriminant(&self.0), a << 32 | b, rest).hash(state);
+    }
+}
+
+impl Anchored for Key {
+    fn anchor(&self) -> usize {
+        let [a, b, c] = self.2;
+        a.max(b).max(c).index()
+    }
+}
 
 /// One function's nodes and blocks.
 pub(crate) struct Graph {
@@ -63,7 +84,7 @@ pub(crate) struct Graph {
     pub origin: u32,
     nodes: PrimaryMap<Node, NodeData>,
     arguments: Vec<Node>,
-    numbered: FxHashMap<Key, Node>,
+    numbered: AnchoredMap<Key, Node>,
     /// The commonest constants, which are found without hashing.
     small_words: [Option<Node>; 65],
     /// The results of long divisions, whose branches keep numbering from finding them again.
@@ -96,7 +117,7 @@ impl Graph {
             origin: 0,
             nodes: PrimaryMap::with_capacity(nodes),
             arguments: Vec::with_capacity(2 * nodes),
-            numbered: FxHashMap::with_capacity_and_hasher(instructions + 16, Default::default()),
+            numbered: AnchoredMap::with_capacity(instructions + 16, nodes),
             branching_results: FxHashMap::default(),
             small_words: [None; 65],
             scope: Vec::new(),
@@ -266,7 +287,7 @@ impl Graph {
 
     /// As [`Graph::pure`]. A shared node keeps only the promises that all who asked for it made.
     pub fn pure_with(&mut self, kind: Kind, ty: Ty, args: &[Node], flags: Flags) -> Node {
-        let mut key = (kind, ty, [Node::new(0); 3]);
+        let mut key = Key(kind, ty, [Node::new(0); 3]);
         let Some(slots) = key.2.get_mut(..args.len()) else {
             return self.append(kind, ty, args);
         };
@@ -280,8 +301,13 @@ impl Graph {
         }
         let node = if kind.is_placeless() { self.create(kind, ty, args) } else { self.append(kind, ty, args) };
         self.nodes[node].flags = flags;
-        self.numbered.insert(key, node);
+        *self.numbered.get_or_insert(key, node) = node;
         node
+    }
+
+    /// Shares no node made so far with any later one, and frees what it took to find them.
+    pub fn forget_equal_nodes(&mut self) {
+        self.numbered.clear();
     }
 
     /// A new node at the end of the current block.

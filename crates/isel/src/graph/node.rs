@@ -73,12 +73,6 @@ pub(crate) fn low_bits(count: u32) -> u64 {
     1u64.checked_shl(count).map_or(u64::MAX, |bit| bit - 1)
 }
 
-/// The lowest `bits` bits of `value`, read as signed.
-pub(crate) fn sign_extend(value: u64, bits: u32) -> i64 {
-    let unused = 64 - bits.clamp(1, 64);
-    (value << unused) as i64 >> unused
-}
-
 /// The operation of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
@@ -190,11 +184,10 @@ bitflags! {
         const IN_BOUNDS = 1;
         /// May be fused with a neighbour that says the same.
         const CONTRACT = 1 << 1;
-        const NO_NANS = 1 << 2;
         /// A product of which only the lowest 24 bits are read.
-        const LOW_24_BITS = 1 << 3;
+        const LOW_24_BITS = 1 << 2;
         /// Offsets are added to it, so it is an address itself and not an index.
-        const POINTER = 1 << 4;
+        const POINTER = 1 << 3;
     }
 }
 

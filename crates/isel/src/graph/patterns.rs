@@ -19,6 +19,12 @@ impl Graph {
         if self[node].kind == Kind::Alias { self.args(node)[0] } else { node }
     }
 
+    /// `node` as another plus a constant, whether it adds that or sets its bits.
+    pub fn as_constant_sum(&self, node: Node) -> Option<(Node, u64)> {
+        let is_disjoint = |&(rest, constant): &(Node, u64)| self.known(rest).possible & constant == 0;
+        self.as_binary_const(node, IntOp::Add).or_else(|| self.as_binary_const(node, IntOp::Or).filter(is_disjoint))
+    }
+
     pub fn as_field(&self, node: Node) -> Option<Field> {
         let (Kind::Int(op), &[inner, constant], Ty::W32) = (self[node].kind, self.args(node), self.ty(node)) else {
             return None;

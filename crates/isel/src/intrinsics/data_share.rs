@@ -20,7 +20,6 @@ impl Translator<'_> {
             I::DsGwsSemaBr => self.synchronise_waves(Opcode::DsGwsSemaBr)?,
             I::DsGwsSemaP => self.synchronise_waves(Opcode::DsGwsSemaP)?,
             I::DsGwsSemaReleaseAll => self.synchronise_waves(Opcode::DsGwsSemaReleaseAll)?,
-            I::MakeBufferRsrc => self.make_resource()?,
             _ => return Ok(false),
         }
         Ok(true)

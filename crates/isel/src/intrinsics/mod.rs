@@ -16,7 +16,7 @@ mod products;
 mod scalar_buffer;
 mod wave_state;
 
-use gcnc_ir::{Error, Intrinsic, Op, Result, Value};
+use gcnc_ir::{Error, Intrinsic, Op, Result};
 use gcnc_target::Opcode;
 
 pub(crate) use demand::Demand;
@@ -25,13 +25,13 @@ use crate::graph::{Effect, Machine, Node};
 use crate::translate::Translator;
 
 impl Translator<'_> {
-    pub(crate) fn target_intrinsic(&mut self, inst: Value, intrinsic: Intrinsic) -> Result<()> {
+    pub(crate) fn target_intrinsic(&mut self, intrinsic: Intrinsic) -> Result<()> {
         let is_done = match intrinsic {
             Intrinsic::Buffer(buffer) => return self.buffer(buffer),
             Intrinsic::Image(image) => return self.image(image),
+            Intrinsic::MakeBufferRsrc => return self.make_resource(),
             Intrinsic::SBufferLoad => return self.scalar_buffer_load(),
             _ => {
-                debug_assert_eq!(inst, self.inst);
                 self.dispatch_intrinsic(intrinsic)?
                     || self.arithmetic_intrinsic(intrinsic)?
                     || self.product_intrinsic(intrinsic)?

@@ -33,11 +33,15 @@ impl Translator<'_> {
             [SBufferLoadDword, SBufferLoadDwordx2, SBufferLoadDwordx4, SBufferLoadDwordx8, SBufferLoadDwordx16]
                 [dwords.ilog2() as usize];
         let fits = |constant: u64| self.target.is_legal_offset(opcode, constant as i64);
-        // The hardware does not wrap the sum of a register and an immediate.
-        let may_split = self.target.has(Features::SMEM_SGPR_PLUS_OFFSET);
+        // The hardware rounds a register and an immediate down to dwords one by one, and does not wrap their sum.
+        let may_split = |base: Node, constant: u64| {
+            self.target.has(Features::SMEM_SGPR_PLUS_OFFSET)
+                && constant.is_multiple_of(4)
+                && self.g.is_non_negative(base)
+        };
         let (register, immediate) = match (self.g.as_const(offset), self.g.as_binary_const(offset, IntOp::Add)) {
             (Some(constant), _) if fits(constant) => (Input::OFF, constant),
-            (_, Some((base, constant))) if may_split && fits(constant) && self.g.is_non_negative(base) => {
+            (_, Some((base, constant))) if fits(constant) && may_split(base, constant) => {
                 (Input::Scalar(base), constant)
             }
             _ => (Input::Scalar(offset), 0),

@@ -4,7 +4,7 @@ use gcnc_ir::{self as ir, AddrSpace, Align, Type};
 use gcnc_mir::{Memory, MemorySpace};
 use gcnc_target::{AtomicOp, CachePolicy, Features, Format, Opcode, Target};
 
-use crate::graph::{Known, Sign, Ty, low_bits};
+use crate::graph::{Known, Sign, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operation {
@@ -72,8 +72,7 @@ impl Access {
 
     pub fn known(&self) -> Known {
         match self.operation {
-            Operation::Load(sign) if self.bytes <= 2 => sign
-                .pick(Known::new(Ty::W32, low_bits(8 * self.bytes), 32), Known::new(Ty::W32, u64::MAX, 8 * self.bytes)),
+            Operation::Load(sign) if self.bytes <= 2 => Known::extended(sign, 8 * self.bytes),
             _ => Known::unknown(self.result_ty()),
         }
     }

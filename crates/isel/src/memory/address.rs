@@ -75,6 +75,10 @@ impl Builder<'_> {
         let ty = if matches!(group.access.space, Space::Flat | Space::Global) { Ty::W64 } else { Ty::W32 };
         let Some(base) = group.base else { return (self.g.constant(ty, 0), offset) };
         let is_checked = match group.access.space {
+            Space::Global if group.is_scalar => {
+                let excess = offset.rem_euclid(self.scalar_unit().into());
+                return (self.g.add_const(base, excess), offset - excess);
+            }
             Space::Global => false,
             Space::Flat => !target.has(Features::FLAT_OFFSET_BUG),
             Space::Local | Space::Region => {
@@ -103,6 +107,12 @@ impl Builder<'_> {
         (opcodes[usize::from(size == 8)][is_strided], address)
     }
 
+    /// The scalar unit rounds the base and each offset down to a multiple of this before it adds them.
+    fn scalar_unit(&self) -> u32 {
+        let access = &self.group.access;
+        if access.is_short_scalar(&self.g.target) { access.bytes } else { 4 }
+    }
+
     fn scalar_address(&mut self, base: Node, far: i64, near: i64) -> Address {
         let takes_both = near == 0 || self.g.target.has(Features::SMEM_SGPR_PLUS_OFFSET);
         if far != 0
@@ -113,7 +123,10 @@ impl Builder<'_> {
         }
         let base = self.g.add_const(base, far);
         let orders = self.g.as_binary(base, IntOp::Add).into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
-        match orders.filter(|_| takes_both).find(|&(_, index)| self.g.fits_unsigned(index, 32)) {
+        let is_offset = |index: Node| {
+            self.g.fits_unsigned(index, 32) && self.g.known(index).trailing_zeros() >= self.scalar_unit().ilog2()
+        };
+        match orders.filter(|_| takes_both).find(|&(_, index)| is_offset(index)) {
             Some((start, index)) => {
                 let scalar_offset = Some(Input::Scalar(self.g.low(index)));
                 Address { scalar_offset, ..Address::new(None, Input::Scalar(start), near) }

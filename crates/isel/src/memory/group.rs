@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use gcnc_ir::Align;
-use gcnc_mir::MemorySpace;
+use gcnc_ir::{Align, sign_extend};
+use gcnc_mir::{MemorySpace, Op, Pseudo};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Access, Operation};
-use crate::graph::{Effect, Flags, Graph, IntOp, Kind, Node, Usage, sign_extend};
+use crate::graph::{Effect, Flags, Graph, Kind, Node, Usage};
 
 /// These bound the work for each access.
 const MAX_OPEN_GROUPS: usize = 16;
@@ -58,8 +58,7 @@ pub(super) struct Group {
 impl Group {
     fn new(g: &Graph, node: Node, access: Access, position: usize) -> Self {
         let (address, ty) = (g.args(node)[0], g.ty(g.args(node)[0]));
-        let disjoint = |(rest, constant): &(Node, u64)| g.known(*rest).possible & constant == 0;
-        let sum = g.as_binary_const(address, IntOp::Add).or(g.as_binary_const(address, IntOp::Or).filter(disjoint));
+        let sum = g.as_constant_sum(address);
         let split = sum.map(|(rest, constant)| (Some(rest), constant)).or(g.as_const(address).map(|bits| (None, bits)));
         let split = split.map(|(base, constant)| (base, sign_extend(constant, ty.bits())));
         let (base, offset) =
@@ -148,6 +147,12 @@ pub(super) fn find(g: &Graph, nodes: &[Node], usage: &Usage) -> Vec<Group> {
                 match g.machines[id].effect {
                     Effect::None => {}
                     Effect::Reads => open.retain(|index| !groups[*index].writes()),
+                    // A lane that ends here never makes the later loads, so their addresses need not be valid.
+                    Effect::Any
+                        if matches!(g.machines[id].op, Op::Pseudo(Pseudo::Kill | Pseudo::Demote | Pseudo::Call)) =>
+                    {
+                        open.clear()
+                    }
                     Effect::Any => open.retain(|index| is_invariant(&groups[*index])),
                 }
                 continue;

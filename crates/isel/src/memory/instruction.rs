@@ -7,8 +7,8 @@ use gcnc_target::{AtomicOp, CachePolicy, Features, Flags, Format, Modifiers, Reg
 use super::address::Address;
 use super::group::Group;
 use super::transfer::Transfer;
-use super::{Operation, Piece, Space, gather};
-use crate::graph::{Effect, Graph, Input, IntOp, Known, Machine, Node, Nodes, Output, Sign, Ty, Usage, low_bits};
+use super::{Operation, Piece, Pieces, Space, gather};
+use crate::graph::{Effect, Graph, Input, IntOp, Known, Machine, Node, Nodes, Output, Sign, Usage, low_bits};
 
 /// Builds the instructions of one group.
 pub(super) struct Builder<'a> {
@@ -17,7 +17,7 @@ pub(super) struct Builder<'a> {
     pub frame: Option<Reg>,
     pub group: &'a Group,
     /// What is to be stored, or has been loaded so far.
-    pub pieces: &'a mut Vec<Piece>,
+    pub pieces: &'a mut Pieces,
 }
 
 impl Builder<'_> {
@@ -48,10 +48,7 @@ impl Builder<'_> {
         let output = if self.group.is_scalar { Output::scalar(total) } else { Output::vector(total) };
         let loaded = self.emit(opcode, address, &[], Some(output));
         if bytes <= 2 {
-            self.g.set_known(
-                loaded,
-                sign.pick(Known::new(Ty::W32, low_bits(8 * bytes), 32), Known::new(Ty::W32, !0, 8 * bytes)),
-            );
+            self.g.set_known(loaded, Known::extended(sign, 8 * bytes));
         }
         for (offset, first) in [transfer.offset].into_iter().chain(transfer.second).zip([0, dwords]) {
             self.pieces.push(Piece { offset, bytes, value: self.g.part(loaded, first, dwords) });

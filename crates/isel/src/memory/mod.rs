@@ -15,6 +15,7 @@ mod instruction;
 mod transfer;
 
 use gcnc_mir::Function;
+use smallvec::SmallVec;
 
 pub(crate) use access::{Access, Operation, Space, hardware_atomic};
 
@@ -30,6 +31,8 @@ struct Piece {
     bytes: u32,
     value: Node,
 }
+
+type Pieces = SmallVec<[Piece; 2]>;
 
 /// What happens at one position of the block, in this order.
 #[derive(Clone, Copy)]
@@ -52,8 +55,10 @@ pub(crate) fn lower(g: &mut Graph, function: &Function, usage: &Usage) -> bool {
             continue;
         }
         let mut steps = plan(g, &groups).into_iter().peekable();
-        let mut pieces: Vec<Vec<Piece>> = groups.iter().map(|group| stored_pieces(g, group)).collect();
-        for (position, node) in g.reopen_block(block).into_iter().enumerate() {
+        let mut pieces: Vec<Pieces> = groups.iter().map(|group| stored_pieces(g, group)).collect();
+        let nodes = g.reopen_block(block);
+        g.blocks[block].nodes.reserve(nodes.len() + steps.len());
+        for (position, node) in nodes.into_iter().enumerate() {
             if !matches!(g[node].kind, Kind::Access(_)) {
                 g.blocks[block].nodes.push(node);
             }
@@ -83,9 +88,9 @@ fn plan(g: &Graph, groups: &[Group]) -> Vec<(usize, usize, Step)> {
     steps
 }
 
-fn stored_pieces(g: &Graph, group: &Group) -> Vec<Piece> {
+fn stored_pieces(g: &Graph, group: &Group) -> Pieces {
     let piece = |member: &Member| Piece { offset: member.offset, bytes: member.bytes, value: g.args(member.node)[1] };
-    if group.access.operation == Operation::Store { group.members.iter().map(piece).collect() } else { Vec::new() }
+    if group.access.operation == Operation::Store { group.members.iter().map(piece).collect() } else { Pieces::new() }
 }
 
 fn deliver(g: &mut Graph, loaded: &[Piece], member: Member) {

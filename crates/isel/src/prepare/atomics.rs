@@ -202,17 +202,6 @@ fn updated(r: &mut Rewriter, atomic: Atomic, old: Value) -> Value {
     let call = |r: &mut Rewriter, intrinsic| r.intrinsic(intrinsic, atomic.ty, &[old, value]);
     match op {
         AtomicOp::Xchg => value,
-        AtomicOp::Add => r.binary(BinaryOp::Add, old, value),
-        AtomicOp::Sub => r.binary(BinaryOp::Sub, old, value),
-        AtomicOp::And => r.binary(BinaryOp::And, old, value),
-        AtomicOp::Or => r.binary(BinaryOp::Or, old, value),
-        AtomicOp::Xor => r.binary(BinaryOp::Xor, old, value),
-        AtomicOp::FAdd => r.binary(BinaryOp::FAdd, old, value),
-        AtomicOp::FSub => r.binary(BinaryOp::FSub, old, value),
-        AtomicOp::Max => call(r, Intrinsic::SMax),
-        AtomicOp::Min => call(r, Intrinsic::SMin),
-        AtomicOp::UMax => call(r, Intrinsic::UMax),
-        AtomicOp::UMin => call(r, Intrinsic::UMin),
         AtomicOp::FMax => call(r, Intrinsic::MaxNum),
         AtomicOp::FMin => call(r, Intrinsic::MinNum),
         AtomicOp::FMaximum => call(r, Intrinsic::Maximum),
@@ -236,6 +225,7 @@ fn updated(r: &mut Rewriter, atomic: Atomic, old: Value) -> Value {
             let (fits, less) = (r.icmp(IntPredicate::Uge, old, value), r.binary(BinaryOp::Sub, old, value));
             r.select(fits, less, old)
         }
+        _ => r.inst(op.as_op().expect("each of the others is one operation"), atomic.ty, &[old, value]),
     }
 }
 

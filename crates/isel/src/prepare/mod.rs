@@ -1,8 +1,7 @@
 //! Rewrites the operations that need new blocks, before control flow is structurized.
 //!
-//! Afterwards a body has no `memcpy`, `memmove`, `memset`, `frem`, division beyond 64 bits or wave reduction,
-//! and every atomic operation is one
-//! hardware instruction.
+//! Afterwards a body has no `memcpy`, `memmove`, `memset`, `frem`, division beyond 64 bits or wave reduction, and every
+//! atomic operation is one hardware instruction.
 //!
 //! ```text
 //! %old = atomicrmw nand ptr %p, i32 %v      loop: %old = phi [%first, %entry], [%seen, %loop]

@@ -12,7 +12,7 @@ mod pointer;
 mod values;
 mod vector;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use gcnc_frontend::Uniformity;
 use gcnc_ir::{BinaryOp, Body, CastOp, Error, Intrinsic, Module, Op, Result, Value};
 use gcnc_mir::Function;
@@ -21,7 +21,7 @@ use gcnc_target::Target;
 pub(crate) use memory::Pointer;
 
 use crate::abi;
-use crate::graph::{Graph, Node, Sign, Usage};
+use crate::graph::{Graph, Node, Sign};
 use control::Blocks;
 use phis::Phis;
 use values::Parts;
@@ -57,6 +57,8 @@ impl<'a> Translator<'a> {
         abi: abi::State<'a>,
     ) -> Self {
         let mut g = Graph::new(function.target, function.float_mode, body.value_count());
+        let mut values = SecondaryMap::new();
+        values.resize(body.value_count());
         let mut sign_extended = EntitySet::new();
         for inst in body.all_insts().filter(|&inst| matches!(body.op(inst), Op::Cast(CastOp::SExt | CastOp::SiToFp))) {
             sign_extended.insert(body.operand(inst, 0));
@@ -69,7 +71,7 @@ impl<'a> Translator<'a> {
             abi,
             inst: body.first_non_phi(body.entry()),
             uniformity,
-            values: SecondaryMap::with_capacity(body.value_count()),
+            values,
             part_pool: Vec::with_capacity(body.value_count()),
             blocks: Blocks::new(body, &mut g),
             phis: Phis::new(body),
@@ -79,8 +81,8 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// Runs all of selection, and returns the function in SSA MIR.
-    pub fn select(mut self) -> Result<(Function, abi::State<'a>)> {
+    /// Returns the graph, and the function that is to receive its code.
+    pub fn translate(mut self) -> Result<(Graph, Function)> {
         let body = self.body;
         for block in body.blocks() {
             self.start_block(block);
@@ -95,14 +97,7 @@ impl<'a> Translator<'a> {
                 self.bad_constant.take().map_or(Ok(()), Err)?;
             }
         }
-        let Self { mut g, mut function, abi, .. } = self;
-        g.settle_banks();
-        let mut usage = Usage::new(&g);
-        if crate::memory::lower(&mut g, &function, &usage) {
-            usage = Usage::new(&g);
-        }
-        crate::emit::emit(&g, &usage, &mut function);
-        Ok((function, abi))
+        Ok((self.g, self.function))
     }
 
     /// Refuses the current instruction. `what` is a noun phrase.
@@ -113,6 +108,7 @@ impl<'a> Translator<'a> {
 
     /// Translates an instruction or a constant expression.
     fn instruction(&mut self, inst: Value) -> Result<()> {
+        let earlier_nodes = self.g.node_count();
         match self.body.op(inst) {
             Op::Argument(_) | Op::Constant(_) => unreachable!("arguments and constants are in no block"),
             Op::Binary(BinaryOp::FRem) => return Err(self.unsupported("`frem` in a constant")),
@@ -131,8 +127,7 @@ impl<'a> Translator<'a> {
             Op::ExtractValue(index) => self.extract_member(inst, index),
             Op::InsertValue(index) => self.insert_member(inst, index),
             Op::Alloca(ty, align) => self.alloca(inst, ty, align)?,
-            Op::GetElementPtr(ty) => self.element_pointer(inst, ty),
-            Op::PtrAdd => self.element_pointer(inst, gcnc_ir::Type::I8),
+            Op::GetElementPtr(_) | Op::PtrAdd => self.element_pointer(inst),
             Op::Load(access) => self.load_instruction(inst, access)?,
             Op::Store(access) => self.store_instruction(inst, access)?,
             Op::AtomicRmw(op, access) => self.atomic_update(inst, op, access)?,
@@ -143,7 +138,7 @@ impl<'a> Translator<'a> {
             Op::InlineAsm(_) => self.inline_asm(inst)?,
             Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable => self.terminator(inst)?,
         }
-        self.apply_range(inst);
+        self.apply_range(inst, earlier_nodes);
         Ok(())
     }
 
@@ -152,19 +147,20 @@ impl<'a> Translator<'a> {
             || self.float_intrinsic(inst, intrinsic)?
             || self.int_intrinsic(inst, intrinsic)
             || self.reduction(inst, intrinsic);
-        if done { Ok(()) } else { self.target_intrinsic(inst, intrinsic) }
+        if done { Ok(()) } else { self.target_intrinsic(intrinsic) }
     }
 
     /// Passes on what `!range` says about a value that comes from outside the graph.
-    fn apply_range(&mut self, inst: Value) {
+    fn apply_range(&mut self, inst: Value, earlier_nodes: usize) {
         let bits = self.body.ty(inst).bits();
         if matches!(self.body.op(inst), Op::Load(_) | Op::Intrinsic(_) | Op::Call(_))
             && matches!(self.body.ty(inst), gcnc_ir::Type::Int(2..=64))
             && let Some(largest) = self.body.range(inst).and_then(|range| range.unsigned_max())
         {
             let node = self.node(inst);
-            // A pure node may be shared with a value for which the promise does not hold.
-            if self.g.is_opaque(node) && self.g.fits(Sign::Unsigned, node, bits) {
+            // A pure node, or an operand that was passed through, is also a value for which the promise does not hold.
+            let is_own = node.index() >= earlier_nodes || self.body.operands(inst).is_empty();
+            if is_own && self.g.is_opaque(node) && self.g.fits(Sign::Unsigned, node, bits) {
                 self.g.assume_zeros(node, !crate::graph::low_bits(64 - largest.leading_zeros()));
             }
         }

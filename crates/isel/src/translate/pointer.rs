@@ -3,8 +3,9 @@
 use std::num::NonZeroU16;
 
 use cranelift_entity::EntityRef;
-use gcnc_ir::{AddrSpace, CastOp, Constant, Flags as IrFlags, Intrinsic, Op, ParamFlags, Result, Type, Value};
+use gcnc_ir::{AddrSpace, AddressStep, CastOp, Constant, Flags as IrFlags, Intrinsic, Op, ParamFlags, Result, Value};
 use gcnc_target::Features;
+use smallvec::SmallVec;
 
 use super::Translator;
 use crate::graph::{Flags, IntCond, IntOp, Node, Sign, Ty};
@@ -14,35 +15,33 @@ const MAX_OFFSET_CHAIN: usize = 16;
 
 impl Translator<'_> {
     /// Adds the variable indices first and all constants last, where an access can take them as its offset.
-    pub(super) fn element_pointer(&mut self, inst: Value, pointee: Type) {
+    pub(super) fn element_pointer(&mut self, inst: Value) {
         let body = self.body;
-        let (indices, space) = (&body.operands(inst)[1..], body.ty(inst).addr_space().unwrap_or_default());
-        let (types, dwords) = (&self.module.types, space.index_type().bits().div_ceil(32) as u8);
+        let dwords = body.ty(inst).addr_space().unwrap_or_default().index_type().bits().div_ceil(32) as u8;
+        let steps: SmallVec<[AddressStep; 1]> = match body.op(inst) {
+            Op::PtrAdd => [AddressStep::Scaled(body.operand(inst, 1), 1)].into(),
+            _ => body.address_steps(&self.module.types, inst).collect(),
+        };
         self.map_elements(inst, |t, args| {
             let start = t.g.part(args[0], 0, dwords);
             let (mut address, mut offset) = t.g.split_constant(start);
             let mut stays_inside = body.flags(inst).contains(IrFlags::INBOUNDS)
                 && (address == start || t.g[start].flags.contains(Flags::IN_BOUNDS));
             t.g.mark_pointer(address);
-            let mut ty = None;
-            for (&index, &node) in indices.iter().zip(&args[1..]) {
-                if let Some(structure @ Type::Struct(_)) = ty {
-                    let field = body.as_int(body.splat_element(index)).and_then(|field| types.member(structure, field));
-                    let (member, at) = field.expect("the verifier checked the index");
-                    (ty, offset) = (Some(member), offset.wrapping_add(at as i64));
-                    continue;
-                }
-                let element = match ty {
-                    None => pointee,
-                    Some(Type::Array(array)) => types.array(array).element,
-                    Some(vector) => vector.element(),
+            for (&step, &node) in steps.iter().zip(&args[1..]) {
+                let bytes = match step {
+                    AddressStep::Field(at) => at as i64,
+                    AddressStep::Scaled(index, size) => {
+                        let index = t.g.resize(Sign::Signed, node, body.ty(index).element_bits(), dwords);
+                        let (variable, constant) = t.g.split_constant(index);
+                        let scaled = if size == 1 { variable } else { t.g.int_const(IntOp::Mul, variable, size) };
+                        if t.g.as_const(scaled) != Some(0) {
+                            (address, stays_inside) = (t.g.add(address, scaled), false);
+                        }
+                        constant.wrapping_mul(size as i64)
+                    }
                 };
-                let index = t.g.resize(Sign::Signed, node, body.ty(index).element_bits(), dwords);
-                let (variable, constant) = t.g.split_constant(index);
-                let scaled = t.g.int_const(IntOp::Mul, variable, types.size(element));
-                stays_inside &= t.g.as_const(scaled) == Some(0);
-                address = t.g.add(address, scaled);
-                (ty, offset) = (Some(element), offset.wrapping_add(constant.wrapping_mul(types.size(element) as i64)));
+                offset = offset.wrapping_add(bytes);
             }
             let offset = t.g.constant(Ty::Words(dwords), offset as u64);
             let flags = if stays_inside { Flags::IN_BOUNDS } else { Flags::empty() };

@@ -12,7 +12,7 @@ use gcnc_ir::{Constant, Op, Result, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Translator;
-use crate::graph::{Kind, Node, Nodes, Sign, Ty};
+use crate::graph::{Graph, Kind, Node, Nodes, Sign, Ty};
 
 /// The widest integer. A multiplication grows with the square of the width.
 const MAX_INTEGER_BITS: u32 = 1024;
@@ -200,9 +200,14 @@ impl Translator<'_> {
 
     /// Whatever registers hold is a fixed value already, but `undef` may read differently each time.
     pub(super) fn freeze(&mut self, inst: Value) {
+        let fix = |g: &mut Graph, node: Node| if g.is_undef(node) { g.constant(g.ty(node), 0) } else { node };
         self.map_parts(inst, |t, args| match t.g[args[0]].kind {
-            Kind::Undef => t.g.constant(t.g.ty(args[0]), 0),
-            _ => args[0],
+            Kind::Tuple => {
+                let pieces: Nodes =
+                    Nodes::from_slice(t.g.args(args[0])).into_iter().map(|piece| fix(&mut t.g, piece)).collect();
+                t.g.tuple(&pieces)
+            }
+            _ => fix(&mut t.g, args[0]),
         });
     }
 

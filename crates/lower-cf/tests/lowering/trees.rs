@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use gcnc_graph::{Cfg, CfgEdit, DominatorTree};
+use gcnc_graph::{CfgEdit, DominatorTree};
 use gcnc_mir::{Block, Function, verify};
 
 /// Writes nested regions, in which some joins are empty and some copy their mask first.
@@ -50,8 +50,7 @@ impl Generator {
 }
 
 fn trees(function: &Function) -> [DominatorTree<Block>; 2] {
-    let successors = |block: Block| function.blocks[block].successors.iter().copied();
-    let cfg = Cfg::new(function.blocks.len(), function.layout.iter().copied(), successors);
+    let cfg = function.cfg();
     [DominatorTree::new(&cfg), DominatorTree::post_dominators(&cfg)]
 }
 

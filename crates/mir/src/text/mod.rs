@@ -89,10 +89,14 @@ type Result<T> = std::result::Result<T, ParseError>;
 /// Reads the functions of `source` for `target`. They are not verified.
 pub fn parse(source: &[u8], target: Target) -> Result<Document> {
     let mut document = Document { module: embedded_module(source), functions: Vec::new() };
+    // Unused block numbers take memory too, so all functions share one allowance.
+    let mut most_blocks = source.len();
     for section in sections(source).filter(|section| !is_module(section)) {
         let lines: Vec<&Line> = section.iter().filter(|line| !line.is_blank() && !line.starts_document()).collect();
         if !lines.is_empty() {
-            document.functions.push(header::parse_function(&lines, target, source.len())?);
+            let parsed = header::parse_function(&lines, target, most_blocks)?;
+            most_blocks = most_blocks.saturating_sub(parsed.function.blocks.len());
+            document.functions.push(parsed);
         }
     }
     Ok(document)

@@ -72,3 +72,10 @@ fn errors_name_the_cause_and_the_place() {
         assert_eq!((error.span.len(), error.message.as_str()), (culprit.len(), message));
     }
 }
+
+#[test]
+fn block_numbers_cannot_take_more_memory_than_the_file_warrants() {
+    let function = "  bb.500:\n    S_ENDPGM 0\n---\nname: g\nbody: |\n";
+    let error = read(&(function.repeat(20) + "  bb.0:")).unwrap_err();
+    assert_eq!(error.message, "the block's number is taken, or far above the number of blocks");
+}

@@ -18,6 +18,9 @@ pub fn check(function: &Function) -> Result<(), VerifyError> {
     for (position, &block) in function.layout.iter().enumerate() {
         let data = &function.blocks[block];
         let next = function.layout.get(position + 1).copied();
+        if let Some(index) = data.insts.iter().position(|inst| inst.is(Pseudo::Entry)).filter(|_| position > 0) {
+            return Err(at(function, block, index, Fault::MisplacedEntry));
+        }
         check_order(function, data, restores_open_blocks)
             .map_err(|(index, fault)| at(function, block, index, fault))?;
         check_edges(data, next, &placed).map_err(|fault| VerifyError { block, inst: None, fault })?;

@@ -21,7 +21,6 @@ mod tests;
 
 use std::fmt;
 
-use gcnc_graph::Cfg;
 use gcnc_target::{IllegalUse, RegRange};
 
 use crate::{Block, Function, Op, Pseudo, VReg};
@@ -48,6 +47,8 @@ pub enum Fault {
     FalseSuccessor(Block),
     #[error("a PHI follows an instruction of another kind")]
     MisplacedPhi,
+    #[error("only the first block receives the function's inputs")]
+    MisplacedEntry,
     #[error("it follows a terminator")]
     AfterTerminator,
     #[error("it depends on EXEC, but precedes the block's EXEC restore")]
@@ -114,8 +115,7 @@ pub fn verify(function: &Function) -> Result<(), VerifyError> {
             operands::check(function, inst).map_err(|fault| at(function, block, index, fault))?;
         }
     }
-    let successors = |block: Block| function.blocks[block].successors.iter().copied();
-    let cfg = Cfg::new(function.blocks.len(), function.layout.iter().copied(), successors);
+    let cfg = function.cfg();
     ssa::check(function, &cfg)?;
     physical::check(function, &cfg)
 }

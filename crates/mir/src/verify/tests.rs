@@ -111,6 +111,17 @@ fn order_within_a_block() {
 }
 
 #[test]
+fn inputs_arrive_in_the_first_block() {
+    let put_empty_block_first = |function: &mut Function| {
+        let empty = function.new_block();
+        function.blocks[empty].successors.push(block(0));
+        function.layout.insert(0, empty);
+    };
+    check(ssa(), put_empty_block_first, Fault::MisplacedEntry);
+    check(allocated(), insert(1, 0, inst(Pseudo::Entry, 1, "v1")), Fault::MisplacedEntry);
+}
+
+#[test]
 fn a_scalar_reload_may_precede_the_restore() {
     let mut function = allocated();
     insert(2, 0, inst(Opcode::VReadlaneB32, 1, "s6 v0 3"))(&mut function);

@@ -6,7 +6,7 @@ mod vector;
 
 use gcnc_target::{Format, IllegalUse, MachineInst, Role, Target};
 
-use crate::fields::{Field, Fields};
+use crate::fields::{Field, Fields, Layout};
 use crate::layouts::{Encoding, encodings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -50,7 +50,8 @@ fn describe(role: Role) -> &'static str {
 
 /// Appends the instruction to `out`. Its literal, if it has one, is the last dword.
 pub fn encode(inst: &MachineInst, target: &Target, out: &mut Vec<u8>) -> Result<(), EncodeError> {
-    let mut encoder = Encoder::new(inst, target)?;
+    let mut encoder = Encoder::new(inst, target);
+    encoder.start()?;
     match inst.opcode.info().format {
         format @ (Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp) => {
             encoder.fields[Field::Offset] = inst.modifiers.simm16().into();
@@ -71,7 +72,7 @@ pub fn encode(inst: &MachineInst, target: &Target, out: &mut Vec<u8>) -> Result<
 
 /// Appends a VOPD pair to `out`.
 pub fn encode_dual(x: &MachineInst, y: &MachineInst, target: &Target, out: &mut Vec<u8>) -> Result<(), EncodeError> {
-    Encoder::new(x, target)?.dual(Encoder::new(y, target)?, out)
+    Encoder::new(x, target).dual(Encoder::new(y, target), out)
 }
 
 struct Encoder<'a> {
@@ -83,9 +84,14 @@ struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    fn new(inst: &'a MachineInst, target: &'a Target) -> Result<Encoder<'a>, EncodeError> {
+    fn new(inst: &'a MachineInst, target: &'a Target) -> Encoder<'a> {
+        Encoder { inst, target, fields: Fields::ZERO, literal: None }
+    }
+
+    /// Fills the fields that mean the same in every encoding.
+    fn start(&mut self) -> Result<(), EncodeError> {
+        let (inst, target, fields) = (self.inst, self.target, &mut self.fields);
         let number = inst.opcode.number(target.generation()).filter(|_| target.supports(inst.opcode));
-        let mut fields = Fields::ZERO;
         fields[Field::Op] = number.ok_or(EncodeError::Unsupported)?.into();
         fields[Field::Flags] = inst.modifiers.flags.bits().into();
         fields[Field::Cache] = inst.encoded_cache_policy().0.into();
@@ -93,12 +99,10 @@ impl<'a> Encoder<'a> {
         fields[Field::Abs] = inst.modifiers.abs.into();
         fields[Field::OpSel] = inst.modifiers.op_sel.into();
         fields[Field::Omod] = inst.modifiers.omod as u32;
-        let mut encoder = Encoder { inst, target, fields, literal: None };
-        encoder.operands()?;
-        Ok(encoder)
+        self.operands()
     }
 
-    fn layout(&self, encoding: Encoding) -> Result<&'static crate::fields::Layout, EncodeError> {
+    fn layout(&self, encoding: Encoding) -> Result<&'static Layout, EncodeError> {
         let row = encodings(self.target.generation()).find(|(known, _)| *known == encoding);
         row.map(|(_, layout)| layout).ok_or(EncodeError::Unsupported)
     }
@@ -108,7 +112,7 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
-    fn finish(self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+    fn finish(&self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
         if let Some(literal) = self.literal {
             out.extend_from_slice(&literal.to_le_bytes());
         }

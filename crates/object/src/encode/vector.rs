@@ -16,7 +16,11 @@ impl Encoder<'_> {
         let short = info.format == Format::Valu && self.target.uses_short_form(self.inst);
         self.check_sources(short)?;
         self.check_modifiers()?;
-        let encoding = if short { self.shorten()? } else { self.lengthen()? };
+        // The short form was chosen because it fits, unless there was no choice.
+        if short && self.target.needs_short_form(self.inst.opcode, &self.inst.modifiers) {
+            self.check_short_form()?;
+        }
+        let encoding = if short { self.shorten() } else { self.lengthen()? };
         let extension = match self.inst.modifiers.control {
             Control::Dpp16(dpp) => Some(self.dpp16(dpp)?),
             Control::Dpp8 { selectors: [low, middle, high], fetch_inactive } => {
@@ -84,11 +88,12 @@ impl Encoder<'_> {
         }
     }
 
+    fn check_short_form(&self) -> Result<(), EncodeError> {
+        if self.target.fits_short_form(self.inst) { Ok(()) } else { Err(EncodeError::Misfit) }
+    }
+
     /// Drops the operands that a short form implies, and moves `op_sel` into the register numbers.
-    fn shorten(&mut self) -> Result<Encoding, EncodeError> {
-        if !self.target.fits_short_form(self.inst) {
-            return Err(EncodeError::Misfit);
-        }
+    fn shorten(&mut self) -> Encoding {
         let op_sel = self.fields.take(Field::OpSel);
         self.fields.take(Field::CarryOut);
         self.fields.take(Field::Src2);
@@ -106,7 +111,7 @@ impl Encoder<'_> {
             self.fields.take(Field::Dst);
         }
         self.fields[Field::Op] -= u32::from(base);
-        Ok(encoding)
+        encoding
     }
 
     fn lengthen(&mut self) -> Result<Encoding, EncodeError> {
@@ -166,6 +171,8 @@ impl Encoder<'_> {
     }
 
     pub(super) fn dual(mut self, mut y: Encoder, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        self.start()?;
+        y.start()?;
         let ([x_op, x_dst, x_src0, x_src1], [y_op, y_dst, y_src0, y_src1]) = (self.dual_half()?, y.dual_half()?);
         let literals_differ = self.literal.zip(y.literal).is_some_and(|(one, other)| one != other);
         let any_bank =
@@ -200,7 +207,8 @@ impl Encoder<'_> {
     fn dual_half(&mut self) -> Result<[u32; 4], EncodeError> {
         let info = self.inst.opcode.info();
         let number = info.dual.filter(|_| self.inst.modifiers.control == Control::None).ok_or(EncodeError::BadPair)?;
-        self.shorten()?;
+        self.check_short_form()?;
+        self.shorten();
         let fields = &self.fields;
         Ok([number.into(), fields[Field::Dst], fields[Field::Src0], fields[Field::Src1] % FIRST_VGPR_CODE])
     }

@@ -11,16 +11,17 @@ use gcnc_ir::{Block, Body, Flags, Module, Op, Position, Value};
 
 use super::preheader;
 use crate::Flow;
-use crate::alias::{can_speculate, is_invariant_load, is_pure};
-use crate::flatten::{cost, dwords};
+use crate::cost::{cost, dwords};
 use crate::lanes::{self, Spread};
+use crate::motion::{can_speculate, is_invariant_load, is_pure};
 
 /// How many more registers of each kind, scalar then vector, a loop may keep occupied.
 const BUDGETS: [i32; 2] = [40, 24];
 /// How many loops an instruction leaves at most.
 const MOST_LEVELS: usize = 8;
 
-pub fn run(module: &Module, body: &mut Body, flow: &Flow, loops: &LoopForest<Block>) -> bool {
+pub fn run(module: &Module, body: &mut Body, flow: &Flow) -> bool {
+    let loops = flow.loops();
     let mut pass = Hoister {
         loops,
         preheaders: loops.loops().fold(SecondaryMap::new(), |mut preheaders, each| {

@@ -9,6 +9,8 @@ pub mod unroll;
 use gcnc_graph::{Cfg, Loop, LoopForest};
 use gcnc_ir::{Block, Body, Value};
 
+use crate::Flow;
+
 /// The only block outside a loop that leads into it.
 fn entering_block(cfg: &Cfg<Block>, loops: &LoopForest<Block>, of: Loop) -> Option<Block> {
     let mut outside = cfg.predecessors(loops.header(of)).iter().copied().filter(|&from| !loops.contains(of, from));
@@ -25,11 +27,11 @@ fn is_invariant(body: &Body, loops: &LoopForest<Block>, of: Loop, value: Value) 
 }
 
 /// Gives a preheader to each loop that is entered from one branch. Says whether there was any.
-pub fn add_preheaders(body: &mut Body, cfg: &Cfg<Block>) -> bool {
-    let loops = LoopForest::new(cfg);
+pub fn add_preheaders(body: &mut Body, flow: &Flow) -> bool {
+    let (cfg, loops) = (&flow.cfg, flow.loops());
     let mut changed = false;
     for each in loops.loops() {
-        if let Some(from) = entering_block(cfg, &loops, each).filter(|&from| cfg.successors(from).len() == 2) {
+        if let Some(from) = entering_block(cfg, loops, each).filter(|&from| cfg.successors(from).len() == 2) {
             body.split_edge(from, loops.header(each));
             changed = true;
         }

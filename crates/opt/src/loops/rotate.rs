@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::preheader;
 use crate::Flow;
-use crate::alias::is_pure;
+use crate::motion::is_pure;
 use crate::promote::{Variable, Variables};
 
 /// The most instructions that are copied in front of a loop.
@@ -24,11 +24,9 @@ const LONGEST_TEST: usize = 12;
 type Carried = SecondaryMap<Value, Option<(Variable, Block)>>;
 
 pub fn run(body: &mut Body, flow: &Flow) -> bool {
-    let loops = LoopForest::new(&flow.cfg);
-    let chosen: Vec<(Block, Block)> = loops
-        .loops()
-        .filter_map(|each| Some((worth_rotating(body, flow, &loops, each)?, loops.header(each))))
-        .collect();
+    let loops = flow.loops();
+    let chosen: Vec<(Block, Block)> =
+        loops.loops().filter_map(|each| Some((worth_rotating(body, flow, loops, each)?, loops.header(each)))).collect();
     if chosen.is_empty() {
         return false;
     }

@@ -16,7 +16,7 @@ use super::counter::trip_count;
 use super::{is_invariant, preheader};
 use crate::Flow;
 use crate::alias::{space_of, split_offset};
-use crate::flatten::cost;
+use crate::cost::cost;
 use crate::lower::scale;
 use crate::widening::Widening;
 
@@ -25,7 +25,8 @@ const MOST_POINTERS: usize = 8;
 /// How many operations an address may be made of.
 const MOST_STEPS: u32 = 16;
 
-pub fn run(body: &mut Body, flow: &Flow, loops: &LoopForest<Block>) -> bool {
+pub fn run(body: &mut Body, flow: &Flow) -> bool {
+    let loops = flow.loops();
     let mut found = Vec::new();
     for &block in loops.order() {
         let Some(shape) = loops.innermost(block).and_then(|each| Shape::of(flow, loops, each)) else { continue };

@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::counter::trip_count;
 use crate::Flow;
-use crate::alias::is_pure;
 use crate::branches::make_jump;
+use crate::motion::is_pure;
 
 const MOST_TRIPS: u64 = 32;
 /// The most instructions that one loop may become.

@@ -29,9 +29,9 @@ const MOST_PIECES: usize = 128;
 
 pub fn run(module: &Module, body: &mut Body, flow: &Flow) -> bool {
     let types = &module.types;
-    let mut candidates = uses::find(types, body);
+    let mut candidates = uses::find(types, body, &flow.cfg);
     if split::compound_accesses(types, body, &candidates) {
-        candidates = uses::find(types, body);
+        candidates = uses::find(types, body, &flow.cfg);
     }
     let (mut variables, mut replacements) = (Variables::default(), Replacements::new());
     let (mut budget, mut changed) = (VECTOR_BUDGET, false);

@@ -1,7 +1,8 @@
 //! Finds the allocas whose every use is an access that can be seen.
 
 use cranelift_entity::SecondaryMap;
-use gcnc_ir::{Align, Body, Intrinsic, Op, Type, Types, Value};
+use gcnc_graph::Cfg;
+use gcnc_ir::{Align, Block, Body, Intrinsic, Op, Type, Types, Value};
 
 /// A longer block copy, or a larger aggregate, stays in memory.
 const LONGEST_COMPOUND_ACCESS: u64 = 1024;
@@ -50,7 +51,7 @@ struct Address {
     additions: u8,
 }
 
-pub fn find(types: &Types, body: &Body) -> Vec<Candidate> {
+pub fn find(types: &Types, body: &Body, cfg: &Cfg<Block>) -> Vec<Candidate> {
     let mut candidates = Vec::new();
     let mut addresses = SecondaryMap::<Value, Option<Address>>::new();
     for inst in body.all_insts() {
@@ -67,7 +68,6 @@ pub fn find(types: &Types, body: &Body) -> Vec<Candidate> {
         return candidates;
     }
     // The layout need not put a definition before its uses.
-    let cfg = body.cfg();
     for inst in cfg.reverse_post_order().iter().flat_map(|&block| body.insts(block)) {
         if let (Op::PtrAdd, &[base, offset]) = (body.op(inst), body.operands(inst)) {
             addresses[inst] = addresses[base].filter(|base| base.additions < LONGEST_CHAIN).map(|base| {

@@ -18,7 +18,8 @@ pub struct Batches<'a> {
 impl<'a> Batches<'a> {
     /// `first` comes before the lexer's tokens.
     pub fn new(first: Option<Spanned>, lexer: Lexer<'a>) -> Self {
-        let mut tokens = Vec::with_capacity(BATCH);
+        // Most entities are a short line, and a small allocation is several times as quick as a large one.
+        let mut tokens = Vec::with_capacity(BATCH.min(lexer.lexemes.remainder().len() / 3 + 2));
         tokens.extend(first);
         Self { lexer, tokens, taken: 0, error: None }
     }

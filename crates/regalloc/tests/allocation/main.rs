@@ -128,3 +128,27 @@ fn constants_are_made_again_instead_of_spilled() {
     assert!(usage.vgprs <= 8);
     assert_eq!((usage.scratch_bytes, usage.uses_scratch), (0, false));
 }
+
+/// The VGPRs of a chain in which each value is made from two of the three before it.
+fn vgprs_of_chain(length: usize) -> u16 {
+    let mut builder = Builder::new("gfx1010", "", Convention::Kernel);
+    let inputs = builder.enter(&[(Reg::vgpr(0), 1), (Reg::vgpr(1), 1), (Reg::vgpr(2), 1)]);
+    let mut recent = [inputs[0], inputs[1], inputs[2]];
+    for _ in 0..length {
+        let [oldest, middle, newest] = recent;
+        let next = builder.define(Opcode::VSubF32, RegClass::vector(1), &[oldest.into(), newest.into()]);
+        recent = [middle, newest, next];
+    }
+    recent.into_iter().for_each(|value| builder.store(value));
+    check(&builder.leave(vec![]), "short ranges").1.vgprs
+}
+
+/// Ion takes a long chain in several batches, and some ranges of one are still live where the next begins.
+#[test]
+fn batches_of_short_ranges_cost_no_registers() {
+    for extra in 0..3 {
+        let batched = vgprs_of_chain(5100 + extra);
+        assert_eq!(batched, vgprs_of_chain(300 + extra));
+        assert_eq!(batched, 4, "three are live, and pinning the ends of the chain costs one");
+    }
+}

@@ -1,7 +1,8 @@
 //! The blocks of allocated code: their exits, which of them exist, and their order.
 //!
 //! A block ends with at most one conditional branch and then at most one jump. The passes here spell out every jump,
-//! so that blocks can move freely, and at their end drop those that the layout makes needless.
+//! so that blocks can move freely, and at their end drop those that the layout makes needless. They do all they can to
+//! a block in one visit, since a large function does not stay in the processor's cache from one walk to the next.
 
 mod place;
 mod simplify;
@@ -32,41 +33,53 @@ impl Exits {
     }
 }
 
-/// Ends every block that falls into a successor with a jump to it.
-pub fn spell_out_jumps(function: &mut Function) {
-    for pair in function.layout.windows(2) {
-        let block = &mut function.blocks[pair[0]];
-        if block.falls_through() && block.successors.contains(&pair[1]) {
-            block.insts.push(jump(pair[1]));
+/// Each block of `layout`, with the one after it.
+pub fn with_next(layout: &[Block]) -> impl Iterator<Item = (Block, Option<Block>)> {
+    layout.iter().zip(1..).map(|(&block, next)| (block, layout.get(next).copied()))
+}
+
+/// Ends `block` with a jump to `next`, if it falls into that successor.
+pub fn spell_out_jump(block: &mut BlockData, next: Option<Block>) {
+    if let Some(next) = next.filter(|next| block.successors.contains(next) && block.falls_through()) {
+        block.insts.push(jump(next));
+    }
+}
+
+/// Takes the successors of `block` from its branches, all of which must be spelt out.
+fn recompute_successors(block: &mut BlockData) {
+    let exits = Exits::of(block);
+    block.successors = exits.taken.map(|(_, target)| target).into_iter().chain(exits.otherwise).collect();
+    block.successors.dedup();
+}
+
+/// Drops a jump from `block` to `next`, reversing a condition where that makes one.
+fn use_fall_through(block: &mut BlockData, next: Option<Block>) {
+    let (Exits { taken, otherwise: Some(otherwise) }, Some(next)) = (Exits::of(block), next) else { return };
+    if otherwise == next {
+        block.insts.pop();
+    } else if let Some(reversed) = taken.filter(|(_, target)| *target == next).and_then(|(test, _)| reverse(test)) {
+        block.insts.pop();
+        if let Some(branch) = block.insts.last_mut() {
+            branch.op = reversed.into();
+            retarget(branch, |_| otherwise);
         }
     }
 }
 
-/// Takes each block's successors from its branches, all of which must be spelt out.
-pub fn recompute_successors(function: &mut Function) {
-    for &block in &function.layout {
-        let block = &mut function.blocks[block];
-        let exits = Exits::of(block);
-        block.successors = exits.taken.map(|(_, target)| target).into_iter().chain(exits.otherwise).collect();
-        block.successors.dedup();
-    }
+/// Finishes a block whose branches have changed, and are all spelt out.
+pub fn settle_exits(block: &mut BlockData, next: Option<Block>) {
+    recompute_successors(block);
+    use_fall_through(block, next);
 }
 
-/// Drops the jumps to the next block, reversing a condition where that makes one.
-pub fn use_fall_through(function: &mut Function) {
-    for pair in function.layout.windows(2) {
-        let (block, next) = (&mut function.blocks[pair[0]], pair[1]);
-        let Exits { taken, otherwise: Some(otherwise) } = Exits::of(block) else { continue };
-        if otherwise == next {
-            block.insts.pop();
-        } else if let Some(reversed) = taken.filter(|(_, target)| *target == next).and_then(|(test, _)| reverse(test)) {
-            block.insts.pop();
-            if let Some(branch) = block.insts.last_mut() {
-                branch.op = reversed.into();
-                retarget(branch, |_| otherwise);
-            }
-        }
+/// Starts a new block at each of `cuts`, which ascend. Each piece before one ends with `closing` and a jump to it.
+pub fn split_block(function: &mut Function, block: Block, cuts: &[usize], closing: Option<&Inst>) -> Vec<Block> {
+    let pieces: Vec<Block> = cuts.iter().map(|_| function.new_block()).collect();
+    for (&cut, &piece) in cuts.iter().zip(&pieces).rev() {
+        function.blocks[piece].insts = function.blocks[block].insts.split_off(cut);
+        function.blocks[block].insts.extend(closing.cloned().into_iter().chain([jump(piece)]));
     }
+    pieces
 }
 
 fn reverse(test: Opcode) -> Option<Opcode> {

@@ -17,12 +17,10 @@ use gcnc_graph::LoopForest;
 use gcnc_mir::{Block, Function};
 
 use super::simplify::ends_in_epilogue;
-use super::{spell_out_jumps, use_fall_through};
-use crate::dataflow::control_flow;
+use super::{spell_out_jump, use_fall_through, with_next};
 
 pub fn place_blocks(function: &mut Function) {
     let [_, _, .., last] = function.layout[..] else { return };
-    spell_out_jumps(function);
     let epilogue = ends_in_epilogue(function, last).then_some(last);
     let mut chains = Chains::default();
     for (from, to) in edges_by_worth(function) {
@@ -30,13 +28,18 @@ pub fn place_blocks(function: &mut Function) {
             chains.link(from, to);
         }
     }
+    let mut next_before = SecondaryMap::with_capacity(function.blocks.len());
+    with_next(&function.layout).for_each(|(block, next)| next_before[block] = next);
     function.layout = chains.in_order_of(&function.layout);
-    use_fall_through(function);
+    for (block, next) in with_next(&function.layout).filter(|&(block, next)| next != next_before[block]) {
+        spell_out_jump(&mut function.blocks[block], next_before[block]);
+        use_fall_through(&mut function.blocks[block], next);
+    }
 }
 
 /// Of edges that are worth the same, those that the layout already follows come first.
 fn edges_by_worth(function: &Function) -> impl Iterator<Item = (Block, Block)> + use<> {
-    let loops = LoopForest::new(&control_flow(function));
+    let loops = LoopForest::new(&function.cfg());
     let mut edges = Vec::new();
     for (position, &from) in function.layout.iter().enumerate() {
         let successors = &function.blocks[from].successors;

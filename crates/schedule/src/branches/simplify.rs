@@ -11,73 +11,79 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
-use gcnc_mir::{Block, Function, Pseudo};
+use gcnc_mir::{Block, BlockData, Function, Pseudo};
 use gcnc_target::Opcode;
 
-use super::skips::drop_short_skips;
-use super::{Exits, recompute_successors, retarget, spell_out_jumps, use_fall_through};
-use crate::dataflow::control_flow;
+use super::skips::drop_short_skip;
+use super::{Exits, recompute_successors, retarget, spell_out_jump, use_fall_through, with_next};
 
 pub fn simplify_branches(function: &mut Function) {
     if function.layout.len() == 1 {
         return;
     }
-    spell_out_jumps(function);
-    thread_jumps(function);
-    drop_short_skips(function);
-    drop_idle_conditions(function);
-    recompute_successors(function);
+    let mut jumps = SecondaryMap::with_capacity(function.blocks.len());
+    for (block, next) in with_next(&function.layout) {
+        spell_out_jump(&mut function.blocks[block], next);
+        jumps[block] = as_mere_jump(&function.blocks[block]);
+    }
+    let ends = ends_of_chains(&function.layout, &jumps);
+    // Inner regions come later in the layout, and lose their skips first so that outer ones can follow.
+    for position in (0..function.layout.len()).rev() {
+        let block = function.layout[position];
+        let closing = function.blocks[block].insts.iter_mut().rev().take_while(|inst| inst.is_terminator());
+        closing.for_each(|inst| retarget(inst, |target| ends[target].unwrap_or(target)));
+        drop_short_skip(function, block);
+        drop_idle_condition(&mut function.blocks[block]);
+        recompute_successors(&mut function.blocks[block]);
+    }
     merge_blocks(function);
-    use_fall_through(function);
+    with_next(&function.layout).for_each(|(block, next)| use_fall_through(&mut function.blocks[block], next));
 }
 
-/// Sends each branch to the end of the chain of jumps that it enters.
-fn thread_jumps(function: &mut Function) {
-    let mut ends: SecondaryMap<Block, Option<Block>> = SecondaryMap::with_capacity(function.blocks.len());
+fn as_mere_jump(block: &BlockData) -> Option<Block> {
+    match &block.insts[..] {
+        [only] if only.is(Opcode::SBranch) => only.branch_target(),
+        _ => None,
+    }
+}
+
+/// For each block, the end of the chain of `jumps` that it starts.
+fn ends_of_chains(layout: &[Block], jumps: &SecondaryMap<Block, Option<Block>>) -> SecondaryMap<Block, Option<Block>> {
+    let mut ends: SecondaryMap<Block, Option<Block>> = SecondaryMap::with_capacity(jumps.capacity());
     let mut chain = Vec::new();
-    for &start in &function.layout {
+    for &start in layout {
         let mut block = start;
         // A block is its own end while its chain is followed, which stops a cycle of jumps.
         while ends[block].is_none() {
             ends[block] = Some(block);
             chain.push(block);
-            if let [only] = &function.blocks[block].insts[..]
-                && let (Some(Opcode::SBranch), Some(next)) = (only.opcode(), only.branch_target())
-            {
-                block = next;
-            }
+            block = jumps[block].unwrap_or(block);
         }
         let end = ends[block];
         chain.drain(..).for_each(|link| ends[link] = end);
     }
-    for &block in &function.layout {
-        let block = &mut function.blocks[block];
-        let first = block.first_terminator();
-        block.insts[first..].iter_mut().for_each(|inst| retarget(inst, |target| ends[target].unwrap_or(target)));
-    }
+    ends
 }
 
-/// Removes the conditional branches that go where the block goes anyway.
-fn drop_idle_conditions(function: &mut Function) {
-    for &block in &function.layout {
-        let block = &mut function.blocks[block];
-        if let Exits { taken: Some((_, taken)), otherwise: Some(otherwise) } = Exits::of(block)
-            && taken == otherwise
-        {
-            block.insts.remove(block.insts.len() - 2);
-        }
+/// Removes a conditional branch that goes where the block goes anyway.
+fn drop_idle_condition(block: &mut BlockData) {
+    if let Exits { taken: Some((_, taken)), otherwise: Some(otherwise) } = Exits::of(block)
+        && taken == otherwise
+    {
+        block.insts.remove(block.insts.len() - 2);
     }
 }
 
 /// Drops the unreachable blocks, and appends to each block those that only it can reach, and only by a jump.
 fn merge_blocks(function: &mut Function) {
-    let cfg = control_flow(function);
+    let cfg = function.cfg();
     let mut is_gone: SecondaryMap<Block, bool> = SecondaryMap::with_capacity(function.blocks.len());
     let last = function.layout.last().copied();
     for &block in cfg.reverse_post_order() {
         while !is_gone[block]
-            && let Exits { taken: None, otherwise: Some(next) } = Exits::of(&function.blocks[block])
+            && let [next] = function.blocks[block].successors[..]
             && cfg.predecessors(next).iter().filter(|&&from| cfg.is_reachable(from)).nth(1).is_none()
+            && let Exits { taken: None, otherwise: Some(_) } = Exits::of(&function.blocks[block])
             && next != block
             && !(Some(next) == last && ends_in_epilogue(function, next))
         {

@@ -16,17 +16,14 @@ use crate::latency::issue_cycles;
 /// The most issue cycles that a wave with no active lane is made to spend.
 const LONGEST_UNSKIPPED: u32 = 10;
 
-/// Every jump must be spelt out. Inner regions come later in the layout, and go first so that outer ones can follow.
-pub fn drop_short_skips(function: &mut Function) {
-    for position in (0..function.layout.len()).rev() {
-        let block = function.layout[position];
-        if let Exits { taken: Some((Opcode::SCbranchExecz, end)), otherwise: Some(start) } =
-            Exits::of(&function.blocks[block])
-            && may_run_without_lanes(function, start, end)
-        {
-            let insts = &mut function.blocks[block].insts;
-            insts.remove(insts.len() - 2);
-        }
+/// Every jump must be spelt out.
+pub fn drop_short_skip(function: &mut Function, block: Block) {
+    if let Exits { taken: Some((Opcode::SCbranchExecz, end)), otherwise: Some(start) } =
+        Exits::of(&function.blocks[block])
+        && may_run_without_lanes(function, start, end)
+    {
+        let insts = &mut function.blocks[block].insts;
+        insts.remove(insts.len() - 2);
     }
 }
 

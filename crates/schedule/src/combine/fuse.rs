@@ -4,16 +4,16 @@ use gcnc_mir::{Function, Inst, Operand};
 use gcnc_target::{CompareUnit, Control, Features, Opcode, RegRange, Target, Unit, ValueType};
 use smallvec::SmallVec;
 
-use super::liveness::{Transfer, live_outs};
+use super::liveness::{Liveness, Transfer};
 use crate::insts::{range_of, read, write};
 use crate::regset::Scalars;
 
 pub fn drop_and_fuse(function: &mut Function) {
-    let live_outs = live_outs(function);
+    let liveness = Liveness::of(function);
     for position in 0..function.layout.len() {
         let block = function.layout[position];
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
-        let mut live = live_outs[block];
+        let mut live = liveness.live_out(block);
         // The instructions that stay gather at the end.
         let mut kept = insts.len();
         for place in (0..insts.len()).rev() {

@@ -4,7 +4,6 @@ use cranelift_entity::SecondaryMap;
 use gcnc_mir::{Block, Convention, Function, Inst, Pseudo};
 use gcnc_target::{Effects, Opcode};
 
-use crate::dataflow::control_flow;
 use crate::regset::{ScalarAccess, Scalars};
 
 /// What an instruction may read, and what it surely overwrites.
@@ -39,39 +38,53 @@ impl Transfer {
     }
 }
 
-pub fn live_ins(function: &Function) -> SecondaryMap<Block, Scalars> {
-    let mut live = live_outs(function);
-    for &block in &function.layout {
-        let transfers = function.blocks[block].insts.iter().rev().map(|inst| Transfer::of(function, inst));
-        live[block] = transfers.fold(live[block], |live, transfer| transfer.live_before(live));
-    }
-    live
+/// Knows nothing of a function that is one block, after which nothing is live.
+#[derive(Default)]
+pub struct Liveness {
+    summaries: SecondaryMap<Block, Transfer>,
+    live_outs: SecondaryMap<Block, Scalars>,
 }
 
-pub fn live_outs(function: &Function) -> SecondaryMap<Block, Scalars> {
-    let mut live_outs = SecondaryMap::new();
-    if function.layout.len() == 1 {
-        return live_outs;
-    }
-    let cfg = control_flow(function);
-    let mut summaries: SecondaryMap<Block, Transfer> = SecondaryMap::with_capacity(function.blocks.len());
-    for &block in cfg.reverse_post_order() {
-        let summary = &mut summaries[block];
-        for transfer in function.blocks[block].insts.iter().map(|inst| Transfer::of(function, inst)) {
-            summary.reads |= transfer.reads - summary.writes;
-            summary.writes |= transfer.writes;
+impl Liveness {
+    pub fn of(function: &Function) -> Self {
+        let mut liveness = Self::default();
+        if function.layout.len() == 1 {
+            return liveness;
         }
-    }
-    // A block returns to the list only when its set grows, which it can do only as often as there are registers.
-    let mut stale = cfg.reverse_post_order().to_vec();
-    while let Some(block) = stale.pop() {
-        let live_in = summaries[block].live_before(live_outs[block]);
-        for &predecessor in cfg.predecessors(block) {
-            if !(live_in - live_outs[predecessor]).is_empty() {
-                live_outs[predecessor] |= live_in;
-                stale.push(predecessor);
+        liveness.summaries.resize(function.blocks.len());
+        liveness.live_outs.resize(function.blocks.len());
+        for &block in &function.layout {
+            let summary = &mut liveness.summaries[block];
+            for transfer in function.blocks[block].insts.iter().map(|inst| Transfer::of(function, inst)) {
+                summary.reads |= transfer.reads - summary.writes;
+                summary.writes |= transfer.writes;
             }
         }
+        let cfg = function.cfg();
+        // A block returns to the list only when its set grows, which it can do only as often as there are registers.
+        let mut stale = cfg.reverse_post_order().to_vec();
+        while let Some(block) = stale.pop() {
+            let live_in = liveness.live_in(block);
+            for &predecessor in cfg.predecessors(block) {
+                if !(live_in - liveness.live_outs[predecessor]).is_empty() {
+                    liveness.live_outs[predecessor] |= live_in;
+                    stale.push(predecessor);
+                }
+            }
+        }
+        liveness
     }
-    live_outs
+
+    pub fn live_in(&self, block: Block) -> Scalars {
+        self.summaries[block].live_before(self.live_outs[block])
+    }
+
+    pub fn live_out(&self, block: Block) -> Scalars {
+        self.live_outs[block]
+    }
+
+    /// Anywhere in the function.
+    pub fn written(&self) -> Scalars {
+        self.summaries.values().fold(Scalars::NONE, |written, summary| written | summary.writes)
+    }
 }

@@ -18,7 +18,7 @@ use gcnc_mir::Function;
 
 use crate::dataflow;
 
-pub use self::liveness::live_ins;
+pub use self::liveness::Liveness;
 
 pub fn combine(function: &mut Function) {
     dataflow::solve(function, known::Known::default());

@@ -9,45 +9,53 @@
 //!                              b:
 //! ```
 
-use cranelift_entity::SecondaryMap;
 use gcnc_mir::{Block, Function, Inst, Operand};
 use gcnc_target::{Counter, Features, Opcode, RegRange, Target, depctr};
-use smallvec::SmallVec;
 
-use super::{Branch, far_branches};
-use crate::branches::{recompute_successors, retarget, spell_out_jumps, use_fall_through};
-use crate::combine::live_ins;
+use super::ruler::{Branch, Ruler};
+use crate::branches::{retarget, settle_exits, spell_out_jump, with_next};
+use crate::combine::Liveness;
 use crate::insts::{control, jump, read, write};
-use crate::regset::{ScalarAccess, Scalars};
+use crate::regset::Scalars;
 use crate::waits::Counts;
 
 /// The most that a branch grows to.
 const FAR_JUMP_BYTES: usize = 72;
 
-pub fn jump_through_registers(function: &mut Function, reach: usize) {
-    let live_ins = live_ins(function);
+pub fn jump_through_registers(function: &mut Function, ruler: &Ruler, reach: usize) {
+    let liveness = Liveness::of(function);
     // The function's register count covers these.
-    let used = function.insts().fold(Scalars::NONE, |used, inst| used | ScalarAccess::of(function, inst).writes);
-    let far = far_branches(function, reach, FAR_JUMP_BYTES);
-    spell_out_jumps(function);
-    let mut added: SecondaryMap<Block, SmallVec<[Block; 4]>> = SecondaryMap::new();
-    for branch in far {
-        let live = live_ins[branch.target];
-        if let Some(pair) = (used - live).first_pair().filter(|_| !live.meets(Scalars::SCC)) {
-            let [start, rest] = far_jump(&function.target, pair, &branch).map(|insts| {
-                let block = function.new_block();
-                function.blocks[block].insts = insts;
-                block
-            });
-            function.blocks[start].insts.push(jump(rest));
-            retarget(&mut function.blocks[branch.block].insts[branch.place], |_| start);
-            added[branch.block].extend([start, rest]);
+    let used = liveness.written();
+    let mut far = ruler.far_branches(reach, FAR_JUMP_BYTES).peekable();
+    for (block, next) in with_next(&std::mem::take(&mut function.layout)) {
+        let first = function.layout.len();
+        function.layout.push(block);
+        while let Some(branch) = far.next_if(|branch| branch.block == block) {
+            let live = liveness.live_in(branch.target);
+            if let Some(pair) = (used - live).first_pair().filter(|_| !live.meets(Scalars::SCC)) {
+                let added = divert(function, pair, &branch);
+                function.layout.extend(added);
+            }
+        }
+        if function.layout.len() > first + 1 {
+            spell_out_jump(&mut function.blocks[block], next);
+            for (block, following) in with_next(&function.layout[first..]) {
+                settle_exits(&mut function.blocks[block], following.or(next));
+            }
         }
     }
-    let layout = std::mem::take(&mut function.layout);
-    function.layout = layout.iter().flat_map(|block| [*block].into_iter().chain(added[*block].clone())).collect();
-    recompute_successors(function);
-    use_fall_through(function);
+}
+
+/// Leads `branch` to two new blocks, which jump to its target through `pair`.
+fn divert(function: &mut Function, pair: RegRange, branch: &Branch) -> [Block; 2] {
+    let [start, rest] = far_jump(&function.target, pair, branch).map(|insts| {
+        let block = function.new_block();
+        function.blocks[block].insts = insts;
+        block
+    });
+    function.blocks[start].insts.push(jump(rest));
+    retarget(&mut function.blocks[branch.block].insts[branch.place], |_| start);
+    [start, rest]
 }
 
 /// The code up to `s_getpc_b64`, and that after it. Waits and hazards are settled by now, so it assumes the worst.

@@ -15,8 +15,8 @@ use cranelift_entity::SecondaryMap;
 use gcnc_mir::{Block, Function, Inst};
 use gcnc_target::{Effects, Features, Opcode};
 
-use super::{BRANCH_BYTES, bytes};
-use crate::branches::{recompute_successors, retarget, spell_out_jumps, use_fall_through};
+use super::ruler::{BRANCH_BYTES, bytes};
+use crate::branches::{retarget, settle_exits, spell_out_jump, split_block, with_next};
 use crate::dataflow::issues;
 use crate::insts::{jump, wait_for_stores};
 
@@ -28,28 +28,26 @@ pub fn hop_over_islands(function: &mut Function, reach: usize) {
 
 /// Splits the code into runs of blocks of about `length` bytes, with every jump spelt out.
 fn cut_into_stretches(function: &mut Function, length: usize) -> Vec<Vec<Block>> {
-    spell_out_jumps(function);
     let mut stretches = Vec::new();
     let (mut stretch, mut filled, mut bound) = (Vec::new(), 0, 0usize);
-    for block in std::mem::take(&mut function.layout) {
-        let insts = std::mem::take(&mut function.blocks[block].insts);
-        let mut part = block;
-        stretch.push(part);
-        for (place, issue) in issues(&insts) {
+    for (block, next) in with_next(&std::mem::take(&mut function.layout)) {
+        spell_out_jump(&mut function.blocks[block], next);
+        let insts = &function.blocks[block].insts;
+        let mut cuts = Vec::new();
+        for (place, issue) in issues(insts) {
             let follows_branch = place > 0 && insts[place - 1].is_terminator();
             if filled >= length && bound == 0 && !follows_branch {
-                let rest = function.new_block();
-                // The jump over the island would complete this hazard.
-                if function.target.has(Features::LDS_BRANCH_VMEM_HAZARD) {
-                    function.blocks[part].insts.push(wait_for_stores(0));
-                }
-                function.blocks[part].insts.push(jump(rest));
-                stretches.push(std::mem::replace(&mut stretch, vec![rest]));
-                (part, filled) = (rest, 0);
+                cuts.push(place);
+                filled = 0;
             }
             bound = instructions_bound_to(&issue[0]).max(bound.saturating_sub(1));
             filled += issue.iter().map(|inst| bytes(function, inst)).sum::<usize>();
-            function.blocks[part].insts.extend_from_slice(issue);
+        }
+        stretch.push(block);
+        // The jump over the island would complete this hazard.
+        let cure = function.target.has(Features::LDS_BRANCH_VMEM_HAZARD).then(|| wait_for_stores(0));
+        for piece in split_block(function, block, &cuts, cure.as_ref()) {
+            stretches.push(std::mem::replace(&mut stretch, vec![piece]));
         }
     }
     stretches.push(stretch);
@@ -104,6 +102,5 @@ fn build_islands(function: &mut Function, stretches: Vec<Vec<Block>>, island_byt
     }
     let blocks = |(stretch, island): (Vec<Block>, BTreeMap<_, Block>)| stretch.into_iter().chain(island.into_values());
     function.layout = stretches.into_iter().zip(islands).flat_map(blocks).collect();
-    recompute_successors(function);
-    use_fall_through(function);
+    with_next(&function.layout).for_each(|(block, next)| settle_exits(&mut function.blocks[block], next));
 }

@@ -1,6 +1,6 @@
 //! Walks down a region in a given order, and lets later nodes go first while it keeps count of the registers.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::PrimaryMap;
 
 use super::graph::{Graph, Node, Region};
 use super::pressure::{Pressure, Slot};
@@ -18,9 +18,9 @@ pub struct Cursor<'a> {
     taken: Vec<Node>,
     live: Pressure,
     peak: Pressure,
-    states: SecondaryMap<Node, State>,
+    states: PrimaryMap<Node, State>,
     /// For a slot that dies in the region, how many nodes are still to read it.
-    unread: SecondaryMap<Slot, u32>,
+    unread: PrimaryMap<Slot, u32>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -42,8 +42,8 @@ impl<'a> Cursor<'a> {
             taken: Vec::new(),
             live: Pressure::default(),
             peak: Pressure::default(),
-            states: SecondaryMap::with_capacity(graph.nodes.len()),
-            unread: SecondaryMap::with_capacity(graph.slots.lives.len()),
+            states: vec![State::default(); graph.nodes.len()].into(),
+            unread: vec![0; graph.slots.lives.len()].into(),
         }
     }
 

@@ -58,6 +58,7 @@ pub struct Region {
     pub block: Block,
     pub nodes: Range<Node>,
     pub has_loads: bool,
+    pub is_in_loop: bool,
     pub live_out: Pressure,
     /// In the order in which the function came.
     pub peak: Pressure,
@@ -163,10 +164,14 @@ impl Graph {
             }
         }
         let mut open: Vec<Range<usize>> = Vec::new();
+        let mut regions = self.regions.iter_mut().peekable();
         for &block in &function.layout {
             while open.pop_if(|innermost| innermost.end <= spans[block].start).is_some() {}
             if loop_ends[block] > 0 {
                 open.push(spans[block].start..loop_ends[block]);
+            }
+            while let Some(region) = regions.next_if(|region| region.block == block) {
+                region.is_in_loop = !open.is_empty();
             }
             for node in spans[block].clone().filter(|_| !open.is_empty()) {
                 for &slot in &self.operands[widen(&self.nodes[Node::new(node)].reads)] {
@@ -296,7 +301,14 @@ impl<'a> Builder<'a> {
             let is_load = |node| matches!(self.graph.nodes[Node(node)].kind, Kind::Load(_));
             let has_loads = (nodes.start.0..nodes.end.0).any(is_load);
             let [live_out, peak] = Default::default();
-            self.graph.regions.push(Region { block, nodes: nodes.clone(), has_loads, live_out, peak });
+            self.graph.regions.push(Region {
+                block,
+                nodes: nodes.clone(),
+                has_loads,
+                is_in_loop: false,
+                live_out,
+                peak,
+            });
         }
         self.region_start = nodes.end;
         self.memory.clear();

@@ -18,13 +18,22 @@ const STRIDE: usize = 16;
 
 type Plan = SmallVec<[Node; LARGEST_PLAN]>;
 
-pub fn hoist_loads(cursor: &mut Cursor, limit: Pressure) {
+/// How well a region's vector loads came to overlap.
+#[derive(Clone, Copy, Default)]
+pub struct Overlap {
+    /// How often the wave waits for a load that it issued since it last did so.
+    pub round_trips: u32,
+    /// Whether a load stayed back for lack of registers.
+    pub is_cramped: bool,
+}
+
+pub fn hoist_loads(cursor: &mut Cursor, limit: Pressure) -> Overlap {
     let loads_through = |unit| {
         let is_load = |node: &Node| cursor.graph.nodes[*node].kind == Kind::Load(unit);
         cursor.given().iter().copied().rev().filter(is_load).collect::<Vec<_>>()
     };
     let mut waiting = REACH.map(|(unit, _)| loads_through(unit));
-    let mut hoister = Hoister { cursor, limit, in_flight: Vec::new() };
+    let mut hoister = Hoister { cursor, limit, in_flight: Vec::new(), overlap: Overlap::default() };
     let mut since_search = STRIDE;
     while let Some(head) = hoister.cursor.head() {
         let waits = hoister.awaited_by(head).next().is_some();
@@ -38,13 +47,22 @@ pub fn hoist_loads(cursor: &mut Cursor, limit: Pressure) {
         let frees_loads = waits || hoister.cursor.graph.nodes[head].kind == Kind::Effect;
         since_search += if frees_loads { STRIDE } else { 1 };
     }
+    hoister.overlap
 }
 
 struct Hoister<'a, 'g> {
     cursor: &'a mut Cursor<'g>,
     limit: Pressure,
     /// The loads that were taken and that nothing has waited for, oldest first.
-    in_flight: Vec<(Node, Unit)>,
+    in_flight: Vec<Flight>,
+    overlap: Overlap,
+}
+
+struct Flight {
+    load: Node,
+    unit: Unit,
+    /// The round trips before its issue.
+    trip: u32,
 }
 
 impl Hoister<'_, '_> {
@@ -57,7 +75,11 @@ impl Hoister<'_, '_> {
             if !self.cursor.is_taken(load) {
                 // The address may still be live when the result arrives.
                 let growth = self.cursor.growth(load).max(Pressure::default());
-                if self.cursor.distance(load) > reach || !self.cursor.has_room(load, growth, self.limit) {
+                if self.cursor.distance(load) > reach {
+                    break;
+                }
+                if !self.cursor.has_room(load, growth, self.limit) {
+                    self.overlap.is_cramped |= unit == Unit::Vmem;
                     break;
                 }
                 match self.plan(load, unit) {
@@ -95,7 +117,11 @@ impl Hoister<'_, '_> {
 
     /// The units of the loads in flight whose results `node` reads.
     fn awaited_by(&self, node: Node) -> impl Iterator<Item = Unit> {
-        self.loads_read_by(node).filter(|load| self.in_flight.contains(load)).map(|(_, unit)| unit)
+        self.loads_read_by(node).filter(|&(load, _)| self.place_in_flight(load).is_some()).map(|(_, unit)| unit)
+    }
+
+    fn place_in_flight(&self, load: Node) -> Option<usize> {
+        self.in_flight.iter().position(|flight| flight.load == load)
     }
 
     fn loads_read_by(&self, node: Node) -> impl Iterator<Item = (Node, Unit)> {
@@ -107,11 +133,13 @@ impl Hoister<'_, '_> {
     }
 
     fn take(&mut self, node: Node) {
-        for load in self.loads_read_by(node).collect::<SmallVec<[_; 4]>>() {
+        for (load, unit) in self.loads_read_by(node).collect::<SmallVec<[_; 4]>>() {
             // A wait covers the older loads of its unit, and all scalar ones.
-            if let Some(awaited) = self.in_flight.iter().position(|other| *other == load) {
-                let covered = if load.1 == Unit::Smem { self.in_flight.len() } else { awaited + 1 };
-                self.in_flight.extract_if(..covered, |(_, unit)| *unit == load.1).for_each(drop);
+            if let Some(awaited) = self.place_in_flight(load) {
+                let starts_trip = unit == Unit::Vmem && self.in_flight[awaited].trip == self.overlap.round_trips;
+                self.overlap.round_trips += u32::from(starts_trip);
+                let covered = if unit == Unit::Smem { self.in_flight.len() } else { awaited + 1 };
+                self.in_flight.extract_if(..covered, |flight| flight.unit == unit).for_each(drop);
             }
         }
         if let Kind::Load(unit) = self.cursor.graph.nodes[node].kind {
@@ -119,7 +147,7 @@ impl Hoister<'_, '_> {
             if self.in_flight.len() == 64 {
                 self.in_flight.remove(0);
             }
-            self.in_flight.push((node, unit));
+            self.in_flight.push(Flight { load: node, unit, trip: self.overlap.round_trips });
         }
         self.cursor.take(node);
     }

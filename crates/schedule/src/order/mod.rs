@@ -1,8 +1,9 @@
 //! Orders the instructions of each block before allocation: first for few registers, then for latency.
 //!
 //! Three steps each start from the order of the one before. Sinking finds how few registers the function needs, which
-//! fixes the occupancy to keep. Hoisting then spends the registers that this occupancy leaves on early loads, and
-//! interleaving fills stalls with what is left. No step looks further than a fixed window, so the time is linear.
+//! fixes the occupancy to keep. Hoisting then spends the registers that this occupancy leaves on early loads, and gives
+//! up a few waves only if that saves more trips to memory. Interleaving fills stalls with what is left. No step looks
+//! further than a fixed window, so the time is linear.
 //!
 //! ```text
 //! %a = load %p             %a = load %p
@@ -34,6 +35,8 @@ const FRAGMENTATION: Pressure = Pressure { scalar: 12, vector: 4 };
 const FREE_IN_CALLEE: Pressure = Pressure { scalar: 24, vector: 36 };
 /// So few lower no processor's occupancy.
 const FEW_VGPRS: i32 = 20;
+/// How much more a trip to memory counts in a loop.
+const LOOP_WEIGHT: u64 = 8;
 /// The entry, two instructions to exchange, and the exit.
 const SMALLEST: usize = 4;
 
@@ -46,13 +49,8 @@ pub fn order_instructions(function: &mut Function) {
     let mut cursor = Cursor::new(&graph);
 
     let needed = sink_where_it_helps(function, &graph, &mut order, &mut cursor);
-    let affordable = affordable(function, needed);
-    let mut used = needed;
-    for region in graph.regions.iter().filter(|region| region.has_loads) {
-        cursor.start(region, &order[region.span()]);
-        hoist::hoist_loads(&mut cursor, affordable);
-        used = used.max(cursor.finish(&mut order[region.span()]));
-    }
+    let Hoisted { mut order, used, limit: affordable, .. } =
+        hoist_at_best_occupancy(function, &order, needed, &mut cursor);
     let spare = affordable.min(Pressure { vector: (used.vector + used.vector / 8).max(FEW_VGPRS), ..affordable });
     for region in &graph.regions {
         cursor.start(region, &order[region.span()]);
@@ -64,7 +62,7 @@ pub fn order_instructions(function: &mut Function) {
 
 /// Returns the registers that the function then needs. A region that is not at that peak keeps its author's order.
 fn sink_where_it_helps(function: &Function, graph: &Graph, order: &mut [Node], cursor: &mut Cursor) -> Pressure {
-    let scalar_room = affordable(function, Pressure::default()).scalar;
+    let scalar_room = affordable(function, most_waves(function, Pressure::default())).scalar;
     let peak = graph.regions.iter().fold(graph.peak_outside_regions, |peak, region| peak.max(region.peak));
     if peak.vector <= FEW_VGPRS && peak.scalar <= scalar_room {
         return peak;
@@ -84,19 +82,56 @@ fn sink_where_it_helps(function: &Function, graph: &Graph, order: &mut [Node], c
     needed
 }
 
-/// The most registers that cost no more than `needed` do.
-fn affordable(function: &Function, needed: Pressure) -> Pressure {
+/// An order with early loads.
+struct Hoisted {
+    order: Vec<Node>,
+    limit: Pressure,
+    used: Pressure,
+    /// Weighted by how often they are likely to be made.
+    round_trips: u64,
+    is_cramped: bool,
+}
+
+/// Waves hide each other's trips to memory, so the trips for each wave say which occupancy stalls least.
+fn hoist_at_best_occupancy(function: &Function, order: &[Node], needed: Pressure, cursor: &mut Cursor) -> Hoisted {
+    let mut hoist_at = |waves| hoist_all(order.to_vec(), needed, affordable(function, waves).max(needed), cursor);
+    let waves = most_waves(function, needed);
+    let (kept, fewer_waves) = (hoist_at(waves), waves - waves / 4);
+    if !kept.is_cramped || kept.round_trips <= LOOP_WEIGHT || fewer_waves == waves {
+        return kept;
+    }
+    let roomy = hoist_at(fewer_waves);
+    let saves_a_third = 3 * roomy.round_trips * u64::from(waves) <= 2 * kept.round_trips * u64::from(fewer_waves);
+    if saves_a_third { roomy } else { kept }
+}
+
+fn hoist_all(order: Vec<Node>, needed: Pressure, limit: Pressure, cursor: &mut Cursor) -> Hoisted {
+    let mut hoisted = Hoisted { order, limit, used: needed, round_trips: 0, is_cramped: false };
+    for region in cursor.graph.regions.iter().filter(|region| region.has_loads) {
+        let order = &mut hoisted.order[region.span()];
+        cursor.start(region, order);
+        let overlap = hoist::hoist_loads(cursor, limit);
+        hoisted.used = hoisted.used.max(cursor.finish(order));
+        hoisted.round_trips += u64::from(overlap.round_trips) * if region.is_in_loop { LOOP_WEIGHT } else { 1 };
+        hoisted.is_cramped |= overlap.is_cramped;
+    }
+    hoisted
+}
+
+/// The occupancy that `needed` registers allow, as far as it is of use.
+fn most_waves(function: &Function, needed: Pressure) -> u8 {
+    let vgprs = (needed.vector + FRAGMENTATION.vector).min(function.budget.vgprs.into());
+    function.target.waves_with_vgprs(vgprs as u16).min(function.budget.useful_waves)
+}
+
+/// The most registers that leave room for `waves`.
+fn affordable(function: &Function, waves: u8) -> Pressure {
     let (target, budget) = (&function.target, function.budget);
-    let vgprs = (needed.vector + FRAGMENTATION.vector).min(budget.vgprs.into());
-    let waves = target.waves_with_vgprs(vgprs as u16).min(budget.useful_waves);
-    let mut room = Pressure {
+    let room = Pressure {
         scalar: i32::from(target.max_sgprs(waves).min(budget.sgprs)) - FRAGMENTATION.scalar,
         vector: i32::from(target.max_vgprs(waves).min(budget.vgprs)) - FRAGMENTATION.vector,
     };
-    if !function.convention.is_entry() {
-        room = room.min(FREE_IN_CALLEE);
-    }
-    room.max(needed)
+    if function.convention.is_entry() { room } else { room.min(FREE_IN_CALLEE) }
 }
 
 fn rearrange(function: &mut Function, graph: &Graph, order: &[Node]) {

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use gcnc_mir::{Bank, Function, RegOperand, Register, VReg};
 
 use super::graph::Node;
@@ -81,16 +81,16 @@ impl Life {
 }
 
 pub struct Slots {
-    firsts: SecondaryMap<VReg, u32>,
+    firsts: PrimaryMap<VReg, u32>,
     pub lives: PrimaryMap<Slot, Life>,
 }
 
 impl Slots {
     pub fn new(function: &Function) -> Self {
-        let mut firsts = SecondaryMap::with_capacity(function.vregs.len());
+        let mut firsts = PrimaryMap::with_capacity(function.vregs.len());
         let mut lives = Vec::with_capacity(2 * function.vregs.len());
-        for (vreg, class) in &function.vregs {
-            firsts[vreg] = lives.len() as u32;
+        for class in function.vregs.values() {
+            firsts.push(lives.len() as u32);
             lives.extend(std::iter::repeat_n(Life { bank: class.bank, def: None, end: None }, class.dwords.into()));
         }
         Self { firsts, lives: lives.into() }

@@ -25,7 +25,9 @@ pub fn cut(function: &Function, block: &BlockData, scc_is_live_out: bool, runs: 
     // The place of the last write of each glued register.
     let mut written_at = [None; GLUE.len()];
     let mut has_seen_terminator = false;
-    for (place, inst) in block.insts.iter().enumerate() {
+    let phis = block.insts.iter().take_while(|inst| inst.is(Pseudo::Phi)).count();
+    runs.extend((phis > 0).then(|| Run { insts: 0..phis, access: ScalarAccess::default(), is_fixed: true }));
+    for (place, inst) in block.insts.iter().enumerate().skip(phis) {
         let mut access = ScalarAccess::of(function, inst);
         has_seen_terminator |= inst.is_terminator();
         let mut run = Run { insts: place..place + 1, access, is_fixed: has_seen_terminator };
@@ -63,7 +65,7 @@ fn absorb_since(place: usize, runs: &mut Vec<Run>, run: &mut Run) {
 
 fn is_barrier(inst: &Inst, writes: Scalars) -> bool {
     let is_untracked = |first: Reg| first > Reg::EXEC_HI && first != Reg::SCC;
-    matches!(inst.op, Op::Pseudo(Pseudo::Phi | Pseudo::Entry | Pseudo::InlineAsm(_)))
+    matches!(inst.op, Op::Pseudo(Pseudo::Entry | Pseudo::InlineAsm(_)))
         || inst.has(Effects::CALL)
         || writes.meets(Scalars::EXEC)
         || inst.info().is_some_and(|info| info.writes.contains(Implicit::MODE))

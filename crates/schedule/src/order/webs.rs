@@ -27,6 +27,10 @@ impl Webs {
     /// A loop's PHI comes before the values that it carries, so one pass hands its name to them all.
     pub fn new(function: &Function, slots: &Slots) -> Self {
         let mut webs = Self::default();
+        if function.layout.len() > 1 {
+            webs.names.resize(slots.lives.len());
+            webs.last_reads.resize(slots.lives.len());
+        }
         for inst in function.layout.iter().skip(1).flat_map(|&block| &function.blocks[block].insts) {
             let (Op::Pseudo(pseudo @ (Pseudo::Phi | Pseudo::RegSequence)), [Operand::Reg(result), sources @ ..]) =
                 (inst.op, &inst.operands[..])

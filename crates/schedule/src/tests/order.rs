@@ -64,6 +64,22 @@ fn values_are_made_when_they_are_needed_if_registers_are_short() {
     assert!((8..=48).contains(&most), "{most} loads are ahead, where 48 VGPRs keep the occupancy");
 }
 
+#[test]
+fn a_loop_gives_up_some_waves_to_overlap_its_loads() {
+    let each = |count: u32, line: &dyn Fn(u32) -> String| (1..=count).map(line).collect::<String>();
+    let kept = each(38, &|index| format!("v_mov_b32 %v{}, {index}\n", 100 + index));
+    let loads =
+        each(4, &|index| format!("global_load_dwordx4 %v{index}*4, %v0, %s9*2\nds_write_b128 %v0, %v{index}*4\n"));
+    let stores = each(38, &|index| format!("ds_write_b32 %v0, %v{}\n", 100 + index));
+    let loads_in_a_row = |branch: &str| {
+        let text = format!("define %v0, %s9*2\n{kept}again:\n{loads}{branch}\ndone:\n{stores}s_endpgm");
+        let mut function = listing::parse("gfx1010", Convention::Kernel, &text);
+        order_instructions(&mut function);
+        function.blocks[function.layout[1]].insts.iter().take_while(|inst| inst.has(Effects::LOAD)).count()
+    };
+    assert_eq!((loads_in_a_row("s_branch done"), loads_in_a_row("s_cbranch_execnz again")), (1, 4));
+}
+
 /// A hash of each value that `function` leaves in a register or in memory, made from all that went into the value.
 fn outcome(function: &Function) -> BTreeMap<String, u64> {
     let mut values: HashMap<String, u64> = HashMap::new();

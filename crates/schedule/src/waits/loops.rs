@@ -4,7 +4,6 @@ use cranelift_entity::SecondaryMap;
 use gcnc_graph::LoopForest;
 use gcnc_mir::{Block, Function};
 
-use crate::dataflow::control_flow;
 use crate::regset::{Access, RegSet};
 
 /// For each block that enters a loop, the registers that the loop touches outside its inner loops.
@@ -18,7 +17,7 @@ pub fn needed_by_next_loop(function: &Function) -> SecondaryMap<Block, RegSet> {
     if function.layout.len() == 1 || !function.layout.iter().any(jumps_back) {
         return needed;
     }
-    let cfg = control_flow(function);
+    let cfg = function.cfg();
     let loops = LoopForest::new(&cfg);
     let mut touched: SecondaryMap<Block, RegSet> = SecondaryMap::new();
     for &block in &function.layout {

@@ -3,7 +3,7 @@
 use object::{Object, ObjectSection};
 use rustc_hash::FxHashMap;
 
-use super::{Elf, Image, Resources};
+use super::{Elf, Image, Resources, damaged};
 use crate::fault::Error;
 
 const PIXEL_RESOURCES: u32 = 0xb028;
@@ -23,7 +23,7 @@ pub struct ShaderConfig {
 
 pub fn pixel_shaders(elf: &Elf, image: &Image) -> Result<FxHashMap<u64, ShaderConfig>, Error> {
     let Some(section) = elf.section_by_name(".AMDGPU.config") else { return Ok(FxHashMap::default()) };
-    let pairs = section.data()?.as_chunks().0.iter().map(|&pair| u64::from_le_bytes(pair));
+    let pairs = section.data().map_err(damaged)?.as_chunks().0.iter().map(|&pair| u64::from_le_bytes(pair));
     let settings: Vec<(u32, u32)> = pairs.map(|pair| (pair as u32, (pair >> 32) as u32)).collect();
     let records = settings.chunk_by(|_, (register, _)| !RECORD_STARTS.contains(register));
     let functions = image.functions.chunk_by(|first, alias| first.offsets.start == alias.offsets.start);

@@ -52,7 +52,7 @@ impl<'a> Linker<'a> {
                 return Err(Error::Load(format!("the code object is over the limit of {} MiB", MAX_IMAGE_BYTES >> 20)));
             }
             self.image.bytes.resize(end.max(free) as usize, 0);
-            let data = section.data()?;
+            let data = section.data().map_err(damaged)?;
             self.image.bytes[start as usize..][..data.len()].copy_from_slice(data);
             self.sections.insert(section.index(), start);
             if flags & elf::SHF_EXECINSTR.0 != 0 {
@@ -68,7 +68,7 @@ impl<'a> Linker<'a> {
         let mut symbols = Symbols::default();
         for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
             let Some(offset) = self.offset_of(&symbol) else { continue };
-            let name = symbol.name()?;
+            let name = symbol.name().map_err(damaged)?;
             if symbols.insert(name, offset).is_none() && symbol.kind() == SymbolKind::Text {
                 let offsets = offset..offset.saturating_add(symbol.size());
                 self.image.functions.push(Function { name: name.to_owned(), offsets });
@@ -108,7 +108,9 @@ impl<'a> Linker<'a> {
         let RelocationFlags::Elf { r_type } = relocation.flags() else { return Ok(()) };
         let (formula, part) = describe(r_type.0)?;
         let symbol = match (relocation.target(), table) {
-            (RelocationTarget::Symbol(index), Some(table)) => self.address_of(&table.symbol_by_index(index)?)?,
+            (RelocationTarget::Symbol(index), Some(table)) => {
+                self.address_of(&table.symbol_by_index(index).map_err(damaged)?)?
+            }
             _ => 0,
         };
         let place = address::IMAGE.wrapping_add(offset);
@@ -138,7 +140,7 @@ impl<'a> Linker<'a> {
             None if symbol.section() == SymbolSection::Absolute => symbol.address(),
             None if symbol.is_weak() => 0,
             // A graphics driver defines these two for a shader that uses scratch.
-            None => match symbol.name()? {
+            None => match symbol.name().map_err(damaged)? {
                 "SCRATCH_RSRC_DWORD0" => crate::start::SCRATCH_RESOURCE as u32 as u64,
                 "SCRATCH_RSRC_DWORD1" => crate::start::SCRATCH_RESOURCE >> 32,
                 name => *self.undefined.entry(name).or_insert_with(|| self.image.add_undefined(name)),

@@ -32,8 +32,9 @@ pub struct Parameter {
 pub fn kernels(elf: &Elf, image: &Image, symbols: &Symbols) -> Result<Vec<Kernel>, Error> {
     let mut kernels = Vec::new();
     for section in elf.sections() {
-        let Some(mut notes) = section.elf_section_header().notes(LittleEndian, elf.data())? else { continue };
-        while let Some(note) = notes.next()? {
+        let notes = section.elf_section_header().notes(LittleEndian, elf.data()).map_err(damaged)?;
+        let Some(mut notes) = notes else { continue };
+        while let Some(note) = notes.next().map_err(damaged)? {
             if note.name() == b"AMDGPU" && note.n_type(LittleEndian).0 == NT_AMDGPU_METADATA {
                 let root = rmpv::decode::read_value_with_max_depth(&mut note.desc(), MAX_NESTING).map_err(damaged)?;
                 // A kernel with no name cannot be launched.
@@ -56,7 +57,6 @@ fn kernel(entry: &Value, image: &Image, symbols: &Symbols) -> Result<Kernel, Err
 
     let parameter = |argument: &Value| {
         let (offset, size) = (size(argument, ".offset")?, size(argument, ".size")?);
-
         Ok(Parameter { offset, size, kind: text(argument, ".value_kind")?.to_owned() })
     };
     let parameters: Vec<_> = list(&entry[".args"]).iter().map(parameter).collect::<Result<_, Error>>()?;

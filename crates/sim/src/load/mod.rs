@@ -33,7 +33,7 @@ pub fn load(file: &[u8]) -> Result<Module, Error> {
     if !file.starts_with(&elf::ELFMAG) {
         return Err(Error::Load("this is not a code object: it does not start as an ELF file does".to_owned()));
     }
-    let elf = Elf::parse(file)?;
+    let elf = Elf::parse(file).map_err(damaged)?;
     let target = target_of(&elf)?;
     let (image, symbols) = link::link(&elf)?;
     let kernels = metadata::kernels(&elf, &image, &symbols)?;
@@ -67,10 +67,4 @@ fn target_of(elf: &Elf) -> Result<Target, Error> {
 
 fn damaged(what: impl std::fmt::Display) -> Error {
     Error::Load(format!("the code object is damaged: {what}"))
-}
-
-impl From<object::Error> for Error {
-    fn from(error: object::Error) -> Self {
-        damaged(error)
-    }
 }

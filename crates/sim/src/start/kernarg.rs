@@ -35,9 +35,9 @@ pub fn segment(kernel: &Kernel, launch: &Launch, local_addresses: &[u64]) -> Res
     for (index, (parameter, arg)) in explicit.into_iter().zip(&launch.args).enumerate() {
         let bytes = match arg {
             Arg::Value(bytes) => bytes.clone(),
-            Arg::Buffer(buffer) => address::buffer(*buffer % address::MAX_BUFFERS).to_le_bytes().into(),
+            Arg::Buffer(buffer) => address::buffer(*buffer).to_le_bytes().into(),
             Arg::Local(_) => local_addresses.next().map_or(Vec::new(), |start| (start as u32).to_le_bytes().into()),
-            Arg::PerLane(_) => return Err(Error::Launch("a kernel's arguments are the same in every lane".to_owned())),
+            _ => return Err(Error::Launch("a kernel's arguments are the same in every lane".to_owned())),
         };
         // A three-element vector takes the room of four, and an odd integer that of the next power of two.
         if bytes.len() != parameter.size && (bytes.is_empty() || bytes.len().next_power_of_two() != parameter.size) {

@@ -70,12 +70,10 @@ pub fn per_lane(args: &[Arg], lanes: usize, local_addresses: &[u64]) -> Result<V
     let values = args.iter().map(|arg| {
         let uniform = match arg {
             Arg::PerLane(values) if values.len() >= lanes => return Ok(values[..lanes].to_vec()),
-            Arg::PerLane(_) => {
-                return Err(Error::Launch("an argument has fewer values than there are lanes".to_owned()));
-            }
             Arg::Value(bytes) => bytes.clone(),
-            Arg::Buffer(index) => address::buffer(*index % address::MAX_BUFFERS).to_le_bytes().into(),
+            Arg::Buffer(index) => address::buffer(*index).to_le_bytes().into(),
             Arg::Local(_) => local_addresses.next().unwrap_or(0).to_le_bytes().into(),
+            _ => return Err(Error::Launch("an argument has fewer values than there are lanes".to_owned())),
         };
         Ok(vec![uniform; lanes])
     });

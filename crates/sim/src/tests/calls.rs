@@ -1,8 +1,8 @@
 use gcnc_launch::pixel::{self, Export};
+use gcnc_launch::signature::{Convention, Leaf, Shape, Signature};
 
 use super::{MODES, correct_and_broken, kernel, pedantic};
 use crate::load::{Resources, ShaderConfig};
-use crate::signature::{Convention, Leaf, Shape, Signature};
 use crate::{Arg, Error, Launch, Outcome};
 
 fn scalar(bits: u32) -> Shape {
@@ -18,9 +18,10 @@ fn per_lane(lanes: u32, value: impl Fn(u32) -> u32) -> Arg {
 fn call(code: &str) -> Result<Outcome, Error> {
     let params = vec![scalar(32), Shape { inreg: true, ..scalar(32) }];
     let signature = Signature { convention: Convention::Function, wave_size: 32, params, result: scalar(32) };
-    let args = vec![per_lane(2, |lane| lane + 1), Arg::Value(10u32.to_le_bytes().into())];
+    let mut launch = Launch::new("k").grid(1, 2);
+    launch.args = vec![per_lane(2, |lane| lane + 1), Arg::Value(10u32.to_le_bytes().into())];
     let program = kernel("gfx1030", &format!("{code}; s_setpc_b64 s[30:31]"));
-    Ok(program.call(&Launch { args, ..Launch::new("k").grid(1, 2) }, &signature, &pedantic())?.outcome)
+    Ok(program.call(&launch, &signature, &pedantic())?.outcome)
 }
 
 #[test]
@@ -37,6 +38,7 @@ fn a_function_must_keep_the_convention() {
         ("s_waitcnt 0; s_mov_b32 s{47|48}, 0", "s48 changed"),
         ("s_waitcnt 0; v_writelane_b32 v3, 0, {1|2}", "v3 changed"),
         ("s_waitcnt 0; s_mov_b32 exec_lo, {3|1}", "exec_lo changed"),
+        ("s_waitcnt 0; {|s_endpgm}", "ends the wave"),
     ] {
         let (correct, broken) = correct_and_broken(code);
         call(&correct).unwrap();
@@ -47,12 +49,17 @@ fn a_function_must_keep_the_convention() {
 
 /// Shades one quad whose second lane is a helper. v0 is the lane's number, and s[0:1] points to a buffer.
 fn shade(code: &str) -> Result<Outcome, Error> {
+    shade_with_inputs(code, 2)
+}
+
+fn shade_with_inputs(code: &str, enabled_inputs: u32) -> Result<Outcome, Error> {
     let mut program = kernel("gfx1030", code);
-    let config = ShaderConfig { resources: Resources(MODES), enabled_inputs: 2, allocated_inputs: 2 };
+    let config = ShaderConfig { resources: Resources(MODES), enabled_inputs, allocated_inputs: 2 };
     program.0.pixel_shaders.insert(0, config);
     let params = vec![Shape { inreg: true, ..scalar(64) }, scalar(32), scalar(32)];
     let signature = Signature { convention: Convention::PixelShader, wave_size: 32, params, result: Shape::default() };
-    let mut launch = Launch { coverage: 0b1101, ..Launch::new("k").grid(1, 4).buffer([0; 4]) };
+    let mut launch = Launch::new("k").grid(1, 4).buffer([0; 4]);
+    launch.coverage = 0b1101;
     launch.args.extend([per_lane(4, |_| 77), per_lane(4, |lane| lane)]);
     Ok(program.call(&launch, &signature, &pedantic())?.outcome)
 }
@@ -88,4 +95,9 @@ fn a_shader_keeps_its_rules() {
         let error = shade(&broken).unwrap_err().to_string();
         assert!(error.contains(message), "{broken}: {error}");
     }
+}
+
+#[test]
+fn a_shader_needs_a_barycentric_input() {
+    assert!(shade_with_inputs("", 1 << 8).unwrap_err().to_string().contains("no barycentric input"));
 }

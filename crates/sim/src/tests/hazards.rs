@@ -1,4 +1,4 @@
-use super::{passes, trips, warns};
+use super::{fault, passes, trips, warns};
 
 #[test]
 fn gcn_wait_states() {
@@ -57,6 +57,18 @@ fn rdna1_memory() {
     warns("gfx1030", "global_store_dword v1, v0, s[6:7] {|dlc}", "dlc");
     trips(cpu, "v_mov_b32 v4, s6; v_mov_b32 v5, s7; flat_load_dword v2, v[4:5] {|offset:4}", "ignores its offset");
     trips(cpu, "s_{nop|inst_prefetch} 1", "s_inst_prefetch");
+}
+
+#[test]
+fn rdna1_buffer_access_after_a_long_image_access() {
+    // image_sample v2, [v9, v4], s[24:31], s[8:11], padded to 16 bytes: gfx1010 takes too few addresses to fill them.
+    let sample = ".long 0xf080010c; .long 0x00460209; .long 4; .long 0";
+    for choice in [
+        "{s_nop 0}; buffer_load_ushort v3, off, s[8:11], 0 offset:2",
+        "buffer_load_ushort v3, off, s[8:11], 0 offset:{8|4}",
+    ] {
+        trips("gfx1010", &format!("{sample}; {choice}"), "follows an NSA image access");
+    }
 }
 
 #[test]
@@ -133,6 +145,7 @@ fn rdna3_matrices_messages_and_operands() {
     let cpu = "gfx1100";
     let wmma = |d, a| format!("v_wmma_f32_16x16x16_f16 {d}, {a}, v[0:7], {d}");
     trips(cpu, &format!("{}; {{v_nop}}; {}", wmma("v[8:15]", "v[0:7]"), wmma("v[16:23]", "v[8:15]")), "WMMA");
+    trips(cpu, &format!("s_mov_b32 exec_lo, {{-1|-2}}; {}", wmma("v[8:15]", "v[0:7]")), "every lane");
     trips(cpu, "v_nop; {s_nop 0}; s_sendmsg 3", "s_nop");
     trips(cpu, "scratch_store_b32 off, v0, off; {s_waitcnt_vscnt null, 0}; s_nop 0; s_sendmsg 3", "scratch store");
     trips(cpu, "v_mad_u64_u32 v[2:3], null, {v4|v3}, v0, 0", "overlaps");
@@ -161,4 +174,7 @@ fn operands_that_encode_but_are_illegal() {
     trips("tahiti", ".long 0xd2060000; .long {0|0x200}", "constant bus");
     // v_dual_mov_b32 v2, v0 :: v_dual_mov_b32 v3, v1, and then from v4.
     trips("gfx1100", ".long 0xca100100; .long {0x02020101|0x02020104}", "bank");
+    assert!(fault("gfx1100w64", ".long 0xca100100; .long 0x02020101").to_string().contains("VOPD needs wave32"));
+    // s_mov_b64 s[20:21], 0, and then to s[21:22].
+    trips("gfx1030", ".long {0xbe940480|0xbe950480}", "tuple is misaligned");
 }

@@ -39,9 +39,23 @@ fn addresses_must_suit_the_processor() {
 }
 
 #[test]
+fn scratch_offsets_must_suit_the_processor() {
+    let base = "s_add_u32 s0, s0, s16; s_addc_u32 s1, s1, 0";
+    let load = "v_mov_b32 v2, {0|-4}; buffer_load_dword v3, v2, s[0:3], 0 offen offset:4";
+    trips("tahiti", &format!("{base}; {load}"), "scratch fails on a negative base");
+
+    let flat = "s_and_b32 s1, s1, 0xffff; s_setreg_b32 hwreg(20), s0; s_setreg_b32 hwreg(21), s1";
+    let load = "v_mov_b32 v2, 4; scratch_load_ubyte v3, v2, off offset:{-4|-3}";
+    trips("gfx1030", &format!("{base}; {flat}; {load}"), "negative scratch offset");
+}
+
+#[test]
 fn registers_end_at_the_descriptors_count() {
     trips("gfx1030", "v_mov_b32 v{31|32}, 0", "v32 is beyond");
     trips("tahiti", "s_mov_b32 s{45|46}, 0", "s46 is beyond");
+    // On gfx6 the descriptor, here of a 2D image, gives the length of the address.
+    let load = "s_mov_b32 s27, 0x90000000; image_load v2, v{30|31}, s[24:31] dmask:1";
+    trips("tahiti", load, "past the last VGPR");
 }
 
 #[test]
@@ -50,6 +64,17 @@ fn control_cannot_stray() {
     trips("gfx1030", "again:; s_cbranch_exec{z|nz} again", "step budget of 10000");
     trips("gfx1030", "{|s_setpc_b64 s[6:7]}", "not code");
     trips("gfx1030", "s_trap {3|2}", "trapped");
+    trips("gfx1030", "{s_endpgm}; s_code_end", "past the end of the code");
+}
+
+#[test]
+fn an_undefined_symbol_is_named_when_it_is_reached() {
+    for access in ["s_setpc_b64 s[6:7]", "s_load_dword s20, s[6:7], 0"] {
+        let mut program = kernel("gfx1030", &format!("s_load_dwordx2 s[6:7], s[4:5], 0; s_waitcnt 0; {access}"));
+        let launch = Launch::new("k").value(program.0.image.add_undefined("missing").to_le_bytes());
+        let error = program.run(&launch, &pedantic()).unwrap_err();
+        assert!(matches!(error, Error::Fault(fault) if fault.cause == Cause::UndefinedSymbol("missing".into())));
+    }
 }
 
 #[test]
@@ -140,16 +165,6 @@ fn statistics_count_units_lanes_and_stalls() {
     assert_eq!(early.lane_utilisation(), 0.5);
     assert_eq!(early.issue_cycles, late.issue_cycles);
     assert_eq!(early.stall_cycles - late.stall_cycles, 4);
-}
-
-#[test]
-fn a_launch_must_fit_the_kernel() {
-    let error = |launch: Launch| kernel("gfx1030", "").run(&launch, &Options::default()).unwrap_err().to_string();
-    assert_eq!(error(Launch::new("x")), "there is no kernel `x`, only k");
-    assert_eq!(error(Launch::new("k")), "`k` takes 1 arguments, not 0");
-    assert_eq!(error(Launch::new("k").value([0; 4])), "argument 1 of `k` has 8 bytes, not 4");
-    assert_eq!(error(Launch::new("k").grid(1, 257)), "a group of `k` has at most 256 work-items, not 257");
-    assert!(error(Launch { dynamic_lds: 65536, ..Launch::new("k") }).contains("65792 bytes of LDS"));
 }
 
 #[test]

@@ -1,9 +1,10 @@
-//! Tests on hand-written assembly. Each check is shown to pass correct code and to trip on the same code broken.
+//! Tests on small pieces of assembly. Each check is shown to pass correct code and to trip on the same code broken.
 
 mod arithmetic;
 mod calls;
 mod hazards;
 mod lanes;
+mod launches;
 mod memory;
 mod waits;
 

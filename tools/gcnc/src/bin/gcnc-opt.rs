@@ -14,7 +14,7 @@ fn main() -> ExitCode {
 fn optimize() -> Result<()> {
     let arguments: Arguments = flags::parse()?;
     let source = files::read_source(&arguments.input)?;
-    let output = gcnc_driver::run_ir_passes(&source.bytes, &arguments.options());
+    let output = gcnc_driver::unstable::run_ir_passes(&source.bytes, &arguments.options());
     let output = output.map_err(|error| Rendered::new(&error, &source))?;
     if !output.trace.dumps.is_empty() {
         exit::say(output.trace.dumps.trim_end());

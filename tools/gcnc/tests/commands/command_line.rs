@@ -173,6 +173,47 @@ fn misspellings_get_suggestions() {
 }
 
 #[test]
+fn a_misspelt_or_unsupported_target_is_not_taken_for_another() {
+    let workspace = Workspace::new(with_attributes(r#""target-cpu"="gfx1030" "target-features"="+wavefrontsize64""#));
+    assert_has(&workspace.text("-mattr=+wavefrontsize23"), &[".wavefront_size: 64"]);
+    assert_has(&workspace.run("-mtriple=amdgcn-amd-amdhas").stderr, &["warning", "`amdhsa`"]);
+    assert_eq!(workspace.run("-mtriple=amdgcn-amd-").stderr, "");
+    assert_has(&workspace.refusal("-mcpu=gfx90a"), &["gfx90a is not supported"]);
+}
+
+#[test]
+fn input_past_a_limit_is_refused_by_its_name() {
+    let global = |rest: &str| format!("@g = addrspace(1) global {rest}");
+    for (source, limit) in [
+        (global(&"{".repeat(100_000)), "limit of 256"),
+        (global("i1025 0"), "limit of 1024 bits"),
+        (global(&format!("i32 {}", "9".repeat(2000))), "digits than the limit of 1024"),
+        (global("<16385 x i8> zeroinitializer"), "limit of 16384"),
+        (global("[18446744073709551615 x i64] zeroinitializer"), "limit of 1024 GiB"),
+        (global("{i8, [1000000000 x i8]} {i8 1, [1000000000 x i8] zeroinitializer}"), "limit of 128 MiB"),
+    ] {
+        assert_has(&Workspace::new(source).refusal(""), &[limit]);
+    }
+    #[cfg(unix)]
+    assert_has(&Workspace::new("").refusal("/dev/zero -o -"), &["limit of 128 MiB"]);
+}
+
+#[test]
+fn a_long_stream_is_read_to_its_end() {
+    let workspace = Workspace::new(format!(";{}\n{KERNEL}", "-".repeat(5 << 20)));
+    assert_eq!(workspace.text(""), Workspace::new(KERNEL).text(""));
+}
+
+#[test]
+fn the_code_and_the_report_need_two_places() {
+    let workspace = Workspace::new(KERNEL);
+    for arguments in ["k.ll --report k.s", "--report -"] {
+        assert_has(&workspace.refusal(arguments), &["same place"]);
+    }
+    assert!(workspace.text("k.ll --report - --stats").ends_with("</html>\n"));
+}
+
+#[test]
 fn bad_input_is_refused_by_its_cause() {
     let too_much = |declaration: &str, body: &str| {
         format!("{declaration}\ndefine amdgpu_kernel void @k() {{\n{body}\n  ret void\n}}").into_bytes()
@@ -232,6 +273,43 @@ fn devices_are_written_in_place() {
     assert_eq!(workspace.text("k.ll -o /dev/null"), "");
     assert_eq!(workspace.text("k.ll -o /dev/stdout"), workspace.text("k.ll -o -"));
     assert_has(&workspace.refusal("k.ll -o /dev/full"), &["No space left"]);
+    assert_eq!(workspace.text("k.ll -o /dev/stdout --stats"), workspace.text("k.ll -o -"));
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    assert_eq!(workspace.command("--help").stdout(full).output().unwrap().status.code(), Some(1));
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_followed_and_permissions_kept() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let workspace = Workspace::new(KERNEL);
+    let path = |name| workspace.0.path().join(name);
+    symlink("new.s", path("link")).unwrap();
+    workspace.text("k.ll -o link");
+    assert_eq!(workspace.read("new.s"), workspace.text("").as_bytes());
+    fs::set_permissions(path("new.s"), fs::Permissions::from_mode(0o640)).unwrap();
+    workspace.text("k.ll -o link");
+    assert!(path("link").is_symlink());
+    assert_eq!(fs::metadata(path("new.s")).unwrap().permissions().mode() & 0o777, 0o640);
+
+    symlink("circle", path("circle")).unwrap();
+    assert_has(&workspace.refusal("k.ll -o circle"), &["symbolic links"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_is_cut_short_leaves_the_old_file() {
+    // The limit on the size of files kills the process, or fails the write if its signal is ignored.
+    for (prelude, status) in [("", None), ("trap '' XFSZ;", Some(1))] {
+        let workspace = Workspace::new(KERNEL);
+        fs::write(workspace.0.path().join("k.s"), "precious").unwrap();
+        let script = format!("{prelude} ulimit -c 0; ulimit -f 1; exec \"$0\" k.ll");
+        let mut shell = Command::new("sh");
+        shell.current_dir(&workspace.0).args(["-c", &script, env!("CARGO_BIN_EXE_gcnc")]);
+        assert_eq!(shell.output().unwrap().status.code(), status);
+        assert_eq!(workspace.read("k.s"), b"precious");
+    }
 }
 
 #[cfg(unix)]

@@ -57,8 +57,9 @@ fn check(functions: &str, cases: &[Case]) {
 
 fn run(program: &Program, (name, expected): &Case) -> Result<(), String> {
     let launch = Launch::new(format!("run_{name}")).buffer(vec![0; 4 * ITEMS as usize]);
-    let launch = Launch { group_size: GROUP, dynamic_lds: 4 * ITEMS, ..launch };
-    let options = gcnc_sim::Options { pedantic: true, ..gcnc_sim::Options::default() };
+    let launch = launch.grid_3d([1; 3], GROUP).dynamic_lds(4 * ITEMS);
+    let mut options = gcnc_sim::Options::default();
+    options.pedantic = true;
     let run = program.run(&launch, &options).map_err(|fault| fault.to_string())?;
     let results = run.outcome.buffers[0].as_chunks().0.iter().copied().map(u32::from_le_bytes);
     match results.zip(0..).find(|&(result, id)| result != expected(id)) {

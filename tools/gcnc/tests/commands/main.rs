@@ -6,3 +6,4 @@ mod lowering;
 mod report;
 mod simulator;
 mod stages;
+mod stored;

@@ -33,3 +33,11 @@ fn it_explains_divergence_and_shows_each_wave_size_that_the_processor_has() {
     }
     assert!(!report(source, "collatz.ll", &Options::for_cpu("tahiti")).unwrap().contains("Wave32"));
 }
+
+#[test]
+fn blocks_that_end_on_one_line_are_told_apart() {
+    let source =
+        "define void @f(i1 %c) {\r br i1 %c, label %1, label %2 1: call void @f(i1 0) br label %2 2: ret void }";
+    let page = report(source.as_bytes(), "f.ll", &Options::for_cpu("tahiti")).unwrap();
+    assert!(page.contains("<b>line 2</b>") && page.contains("<b>line 2 (2)</b>"));
+}

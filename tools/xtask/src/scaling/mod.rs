@@ -5,22 +5,21 @@ mod shapes;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
 
 use self::shapes::{SHAPES, Shape};
-use crate::environment;
-use crate::measure::{Cost, best_of};
+use crate::compiler::Choice;
+use crate::measure::{Cost, measure};
 
 const GROWTH: u32 = 10;
 const MOST_COST_GROWTH: f64 = 13.0;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The compiler to measure [default: target/release/gcnc]
-    #[arg(long)]
-    pub gcnc: Option<PathBuf>,
+    #[command(flatten)]
+    pub gcnc: Choice,
     #[arg(long, default_value = "gfx1010")]
     pub mcpu: String,
     /// The IR instructions of the larger input of each shape
@@ -39,11 +38,7 @@ pub struct Arguments {
 
 /// Prints one row for each shape, and fails if any breaks the rule.
 pub fn run(arguments: Arguments) -> Result<()> {
-    let gcnc = match &arguments.gcnc {
-        Some(gcnc) => gcnc.clone(),
-        None => environment::root()?.join("target/release/gcnc"),
-    };
-    ensure!(gcnc.is_file(), "there is no {}; run `cargo build --release` first", gcnc.display());
+    let gcnc = arguments.gcnc.compiler()?;
     let temporary = tempfile::tempdir()?;
     let folder = arguments.keep.as_deref().unwrap_or(temporary.path());
     std::fs::create_dir_all(folder)?;
@@ -52,9 +47,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
     println!("CPU time and peak memory for about {} and {} IR instructions on {}:", sizes[0], sizes[1], arguments.mcpu);
     let mut failures = Vec::new();
     for shape in SHAPES.iter().filter(|shape| shape.name.contains(&arguments.only)) {
-        let cost = |size| compile(&gcnc, &generate(shape, size, folder)?, &arguments);
-        let holds = match cost(sizes[0]).and_then(|small| Ok((small, cost(sizes[1])?))) {
-            Ok((small, large)) => report(shape.name, small, large),
+        let [small, large] = sizes.map(|size| generate(shape, size, folder));
+        let holds = match compare(gcnc.program(), &small?, &large?, &arguments) {
+            Ok([small, large]) => report(shape.name, small, large),
             Err(error) => {
                 println!("{:<18} {error:#}", shape.name);
                 false
@@ -74,10 +69,19 @@ fn generate(shape: &Shape, instructions: u32, folder: &Path) -> Result<PathBuf> 
     Ok(path)
 }
 
-fn compile(gcnc: &Path, input: &Path, arguments: &Arguments) -> Result<Cost> {
-    let mut command = Command::new(gcnc);
-    command.arg(format!("-mcpu={}", arguments.mcpu)).args(["-j", "1", "-o", "-"]).arg(input);
-    best_of(arguments.runs, &mut command)
+/// The two take turns, and a turn of the small input is the mean of ten runs. The best of single runs would catch quiet
+/// moments of the machine that no long run fits into.
+fn compare(gcnc: &Path, small: &Path, large: &Path, arguments: &Arguments) -> Result<[Cost; 2]> {
+    let compile = |input: &Path| {
+        let mut command = Command::new(gcnc);
+        command.arg(format!("-mcpu={}", arguments.mcpu)).args(["-j", "1", "-o", "-"]).arg(input);
+        measure(command.stderr(Stdio::null()))
+    };
+    let turn = || -> Result<[Cost; 2]> {
+        let costs: Vec<Cost> = (0..GROWTH).map(|_| compile(small)).collect::<Result<_>>()?;
+        Ok([Cost::mean(&costs), compile(large)?])
+    };
+    (1..arguments.runs).try_fold(turn()?, |best, _| turn().map(|costs| [0, 1].map(|size| best[size].min(costs[size]))))
 }
 
 /// Returns whether the rule holds.

@@ -16,6 +16,7 @@ const fn kernel(name: &'static str, unit: u32, body: fn(&mut dyn Write, u32) -> 
     Shape { name, unit, body, functions: |_, _| Ok(()) }
 }
 
+/// A live value comes with at least four instructions, since scratch memory holds only 65,000 of them.
 pub const SHAPES: &[Shape] = &[
     kernel("long-block", 4, long_block),
     kernel("memory-block", 5, memory_block),
@@ -28,10 +29,10 @@ pub const SHAPES: &[Shape] = &[
     kernel("nested-loops", 7, nested_loops),
     kernel("switch", 3, |out, count| switch(out, count, "%id")),
     kernel("uniform-switch", 3, |out, count| switch(out, count, "%n")),
-    kernel("phis", 3, phis),
-    kernel("live-values", 3, |out, count| live_values(out, count, false)),
-    kernel("live-scalars", 3, live_scalars),
-    kernel("live-in-branches", 7, |out, count| live_values(out, count, true)),
+    kernel("phis", 4, phis),
+    kernel("live-values", 4, |out, count| live_values(out, count, false)),
+    kernel("live-scalars", 4, live_scalars),
+    kernel("live-in-branches", 8, |out, count| live_values(out, count, true)),
 ];
 
 impl Shape {
@@ -243,7 +244,8 @@ fn switch(out: &mut dyn Write, count: u32, selector: &str) -> Result<()> {
 fn phis(out: &mut dyn Write, count: u32) -> Result<()> {
     writeln!(out, "  br label %loop\nloop:")?;
     chain(count, |i, next| writeln!(out, "  %a{i} = phi i32 [ {i}, %entry ], [ %b{}, %loop ]", next % count))?;
-    chain(count, |i, next| writeln!(out, "  %b{i} = mul i32 %a{i}, %id\n  %v{next} = xor i32 %v{i}, %b{i}"))?;
+    chain(count, |i, _| writeln!(out, "  %b{i} = mul i32 %a{i}, %id"))?;
+    chain(count, |i, next| writeln!(out, "  %x{i} = xor i32 %v{i}, %b{i}\n  %v{next} = mul i32 %x{i}, %n"))?;
     writeln!(out, "  %c = icmp ult i32 %v{count}, %n\n  br i1 %c, label %loop, label %exit\nexit:")?;
     result(out, "v", count)
 }
@@ -253,7 +255,9 @@ fn live_scalars(out: &mut dyn Write, count: u32) -> Result<()> {
     writeln!(out, "  %a0 = load i32, ptr addrspace(4) %table")?;
     chain(count, |i, next| writeln!(out, "  %b{i} = lshr i32 %a{i}, 1\n  %a{next} = mul i32 %b{i}, %n"))?;
     writeln!(out, "  %w{count} = add i32 %a{count}, 1")?;
-    (0..count).rev().try_for_each(|i| writeln!(out, "  %w{i} = mul i32 %w{}, %a{i}", i + 1))?;
+    for (i, next) in (0..count).map(|i| (i, i + 1)).rev() {
+        writeln!(out, "  %x{i} = mul i32 %w{next}, %a{i}\n  %w{i} = xor i32 %x{i}, %n")?;
+    }
     result(out, "w", 0)
 }
 
@@ -262,7 +266,7 @@ fn live_values(out: &mut dyn Write, count: u32, has_branches: bool) -> Result<()
     chain(count, |i, _| writeln!(out, "  %a{i} = load volatile i32, ptr addrspace(1) %p"))?;
     writeln!(out, "  %w{count} = load volatile i32, ptr addrspace(1) %p")?;
     for (i, next) in (0..count).map(|i| (i, i + 1)).rev() {
-        writeln!(out, "  %b{i} = mul i32 %w{next}, %a{i}\n  %w{i} = xor i32 %b{i}, %id")?;
+        writeln!(out, "  %b{i} = mul i32 %w{next}, %a{i}\n  %x{i} = xor i32 %b{i}, %id\n  %w{i} = mul i32 %x{i}, %n")?;
         if has_branches {
             writeln!(
                 out,

@@ -7,7 +7,8 @@ use clap::builder::BoolishValueParser;
 use clap::{Args, Parser, ValueEnum};
 use gcnc::compiler_flags::{PhiFlags, TargetFlags};
 use gcnc::files::is_standard_stream;
-use gcnc_driver::{DebugOptions, Format, OptLevel, Options};
+use gcnc_driver::unstable::DebugOptions;
+use gcnc_driver::{Format, OptLevel, Options};
 
 /// Compiles LLVM IR text to assembly or a code object for AMD GPUs.
 #[derive(Parser)]

@@ -13,12 +13,15 @@ use gcnc::{files, flags};
 
 use arguments::{Arguments, StatsFormat};
 
-/// The passes make many short-lived tables, for which this is much faster than the system's allocator.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
+    keep_freed_memory();
     exit::run(compile)
+}
+
+/// The C library of GNU hands large blocks back to the system, from which the next pass must fault them in again,
+/// until it has seen a larger one freed.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
 }
 
 fn compile() -> Result<()> {
@@ -31,10 +34,12 @@ fn compile() -> Result<()> {
     let overwrites_source =
         destination.iter().chain(&arguments.report).any(|path| files::is_same_file(path, &arguments.input));
     ensure!(!overwrites_source, "the output would overwrite the input, {}", source.name);
+    let collides = destination.iter().zip(&arguments.report).any(|(code, page)| files::collide(code, page));
+    ensure!(!collides, "the code and the report would go to the same place");
 
     let mut options = arguments.options();
-    options.leave_in_pieces = true;
-    let output = progress::show(&source.name, options, |options| gcnc_driver::compile(&source.bytes, options));
+    options.debug.leave_in_pieces = true;
+    let output = progress::show("compiling", options, |options| gcnc_driver::compile(&source.bytes, options));
     let output = output.map_err(|error| Rendered::new(&error, &source))?;
     if !output.trace.dumps.is_empty() {
         exit::say(output.trace.dumps.trim_end());
@@ -46,7 +51,9 @@ fn compile() -> Result<()> {
         exit::say(tables::timings(&output.trace.timings).trim_end());
     }
     if let Some(path) = &arguments.report {
-        let page = gcnc_driver::report(&source.bytes, &source.name, &arguments.options());
+        let page = progress::show("making the report", arguments.options(), |options| {
+            gcnc_driver::report(&source.bytes, &source.name, options)
+        });
         files::write_output(path, page.map_err(|error| Rendered::new(&error, &source))?.as_bytes())?;
     }
     if let Some(path) = &destination {
@@ -59,7 +66,7 @@ fn compile() -> Result<()> {
         Some(StatsFormat::Json) => tables::kernels_as_json(&output.kernels),
         None => return Ok(()),
     };
-    if destination.is_some_and(|path| files::is_standard_stream(&path)) {
+    if destination.iter().chain(&arguments.report).any(|path| files::is_standard_output(path)) {
         exit::say(stats.trim_end());
         return Ok(());
     }

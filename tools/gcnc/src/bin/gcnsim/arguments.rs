@@ -73,12 +73,9 @@ pub struct Arguments {
 impl Arguments {
     /// `kernels` are the ones that the input has.
     pub fn launch<'a>(&self, kernels: impl Iterator<Item = &'a str>) -> Result<Launch> {
-        let launch = Launch {
-            groups: self.groups,
-            group_size: self.group_size,
-            dynamic_lds: self.dynamic_lds,
-            ..Launch::new(crate::choose_kernel(self.kernel.as_deref(), kernels)?)
-        };
+        let launch = Launch::new(crate::choose_kernel(self.kernel.as_deref(), kernels)?)
+            .grid_3d(self.groups, self.group_size)
+            .dynamic_lds(self.dynamic_lds);
         self.values.iter().try_fold(launch, |launch, value| value.add_to(launch))
     }
 }

@@ -61,12 +61,11 @@ fn simulate(program: &Program, launch: &Launch, arguments: &Arguments) -> Result
                 writeln!(log, "group {x},{y},{z} wave {} exec {:0digits$x}  {}", step.wave, step.exec, step.location);
         }
     };
-    let options = gcnc_sim::Options {
-        pedantic: arguments.pedantic,
-        step_budget: arguments.max_steps,
-        dynamic_stack: arguments.dynamic_stack,
-        trace: arguments.trace.then_some(&trace),
-    };
+    let mut options = gcnc_sim::Options::default();
+    options.pedantic = arguments.pedantic;
+    options.step_budget = arguments.max_steps;
+    options.dynamic_stack = arguments.dynamic_stack;
+    options.trace = arguments.trace.then_some(&trace);
     let run = program.run(launch, &options);
     drop(log);
     let run = run?;

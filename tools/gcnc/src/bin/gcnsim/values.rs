@@ -70,17 +70,14 @@ impl FromStr for Value {
 }
 
 impl Value {
-    pub fn add_to(&self, mut launch: Launch) -> Result<Launch> {
+    pub fn add_to(&self, launch: Launch) -> Result<Launch> {
         Ok(match self {
             Self::Scalar(bytes) => launch.value(bytes.clone()),
             Self::Buffer(Contents::Bytes(bytes), _) => launch.buffer(bytes.clone()),
             Self::Buffer(Contents::File(path), _) => {
                 launch.buffer(read_buffer(path).with_context(|| format!("cannot read {}", path.display()))?)
             }
-            Self::Local(bytes) => {
-                launch.args.push(Arg::Local(*bytes));
-                launch
-            }
+            Self::Local(bytes) => launch.arg(Arg::Local(*bytes)),
         })
     }
 }

@@ -1,0 +1,110 @@
+//! Finds what each move of a program carries from where to where, and has that turned into instructions.
+
+use std::collections::VecDeque;
+
+use cranelift_entity::EntityRef;
+use gcnc_mir::{Bank, Inst, InstFlags, Operand, RegFlags};
+use gcnc_target::{Reg, RegRange};
+
+use crate::Analysis;
+use crate::assign::{Assignment, Location, Shortage};
+use crate::emit::Emitter;
+use crate::liveness::{Value, constant_dword};
+use crate::moves::{Sequencer, Transfer};
+use crate::program::{Lanes, Move, MoveKind, Point, Step};
+use crate::regset::{PerBank, RegSet};
+
+/// The instructions for all the moves of a program, in its order.
+pub struct MoveCode {
+    insts: std::vec::IntoIter<Inst>,
+    /// How many belong to each step that has any.
+    counts: VecDeque<(Point, usize)>,
+}
+
+impl MoveCode {
+    pub fn new(analysis: &Analysis, assignment: &Assignment) -> Result<Self, Shortage> {
+        let emitter = Emitter::new(&assignment.storage);
+        let mut mover = Mover { analysis, assignment, emitter, sequencer: Sequencer::default() };
+        let mut counts = VecDeque::new();
+        for (point, step) in (0..).zip(&analysis.program.steps) {
+            let Step::Moves { moves, lanes } = step else { continue };
+            let before = mover.emitter.insts.len();
+            mover.moves(point, analysis.program.moves(moves), *lanes)?;
+            if mover.emitter.insts.len() > before {
+                counts.push_back((point, mover.emitter.insts.len() - before));
+            }
+        }
+        Ok(Self { insts: mover.emitter.insts.into_iter(), counts })
+    }
+
+    /// Each step must be asked for in its turn.
+    pub fn take(&mut self, point: Point) -> impl Iterator<Item = Inst> {
+        let count = self.counts.pop_front_if(|(next, _)| *next == point).map_or(0, |(_, count)| count);
+        self.insts.by_ref().take(count)
+    }
+}
+
+struct Mover<'a> {
+    analysis: &'a Analysis,
+    assignment: &'a Assignment,
+    emitter: Emitter<'a>,
+    sequencer: Sequencer,
+}
+
+impl Mover<'_> {
+    fn moves(&mut self, point: Point, moves: &[Move], lanes: Lanes) -> Result<(), Shortage> {
+        let register = |reg| self.assignment.register(self.analysis, reg);
+        for it in
+            moves.iter().filter(|it| register(it.to).is_none_or(|to| it.from.reg().and_then(register) != Some(to)))
+        {
+            for dword in 0..it.to.dwords {
+                let Some(to) = self.destination(it, dword) else { continue };
+                if let Some(from) = self.source(it.from, dword).filter(|&from| from != to) {
+                    self.sequencer.transfers.push(Transfer { to, from });
+                }
+            }
+        }
+        if self.sequencer.transfers.is_empty() {
+            return Ok(());
+        }
+        self.emitter.flags = if lanes == Lanes::Active { InstFlags::empty() } else { InstFlags::WHOLE_WAVE };
+        let banks = &self.assignment.banks;
+        let free = |bank: Bank| banks[bank].temporaries - banks[bank].occupancy.taken(point - 1..point + 1);
+        let free_but = |taken| PerBank { scalar: free(Bank::Scalar) - taken, vector: free(Bank::Vector) };
+        if lanes != Lanes::All {
+            return self.sequencer.emit(&mut self.emitter, || free_but(RegSet::EMPTY));
+        }
+        let dwords = self.emitter.target().wave.dwords();
+        let saved =
+            free(Bank::Scalar).run_starts(dwords, dwords.into()).last().ok_or(Shortage::Window(Bank::Scalar))?;
+        let saved = RegRange::new(Reg::sgpr(saved), dwords);
+        self.emitter.under_mask(-1, saved.first, |emitter| self.sequencer.emit(emitter, || free_but(saved.into())))
+    }
+
+    /// Nothing is moved into a dword that is dead, whose register may hold something else.
+    fn destination(&self, it: &Move, dword: u8) -> Option<Location> {
+        let liveness = &self.analysis.liveness;
+        let is_live = matches!(it.kind, MoveKind::Tied | MoveKind::ToWeb)
+            || liveness.cells(it.to.part(dword, 1)).all(|cell| liveness.is_live(cell));
+        let location = is_live.then(|| self.assignment.location(self.analysis, it.to, dword))?;
+        location.filter(|location| !matches!(location, Location::Constant(_)))
+    }
+
+    fn source(&self, from: Operand, dword: u8) -> Option<Location> {
+        let liveness = &self.analysis.liveness;
+        let reg = match from {
+            Operand::Imm(bits) => return Some(Location::Constant(constant_dword(bits, dword.into()))),
+            _ => from.reg().filter(|reg| dword < reg.dwords && !reg.flags.contains(RegFlags::UNDEF))?,
+        };
+        if let (Some(vreg), Some(cell)) = (reg.vreg(), liveness.cells(reg).nth(dword.into())) {
+            let value = liveness.value(cell);
+            if value == Value::UNDEFINED {
+                return None;
+            }
+            if self.analysis.clusters.is_dissolved[vreg.index()] {
+                return liveness.values[value].constant.map(Location::Constant);
+            }
+        }
+        self.assignment.location(self.analysis, reg, dword)
+    }
+}
