@@ -118,7 +118,7 @@ pub fn select(tracer: &mut Tracer, module: &Module, abi: &ModuleAbi, mut body: B
     let uniformity = tracer.run("structurize", || gcnc_frontend::structure(module, &mut body, &options))?;
     tracer.print_after("structurize", || print_function(module, &body));
 
-    let function = tracer.run("isel", || gcnc_isel::select(module, abi, &body, &uniformity))?;
+    let function = tracer.run("isel", || gcnc_isel::select(module, abi, body, uniformity))?;
     check(tracer, "isel", &function)?;
     Ok(Machine::new(function))
 }

@@ -26,12 +26,14 @@ pub use module::{
 pub use prepare::prepare;
 
 /// Selects the instructions of a prepared and structurized body, which `abi` had a summary of.
-pub fn select(module: &Module, abi: &ModuleAbi, body: &Body, uniformity: &Uniformity) -> Result<Function> {
+pub fn select(module: &Module, abi: &ModuleAbi, body: Body, uniformity: Uniformity) -> Result<Function> {
     let own = abi.function(body.function).expect("the module phase saw every function");
     let mut function = Function::new(abi.target, own.convention, own.budget);
     function.float_mode = own.float_mode;
-    let translator = translate::Translator::new(module, body, uniformity, function, abi::State::new(abi, own));
+    let translator = translate::Translator::new(module, &body, &uniformity, function, abi::State::new(abi, own));
     let (mut g, mut function) = translator.translate()?;
+    // Holding the IR, the graph and the MIR at once would be the peak of a compile's memory.
+    drop((body, uniformity));
     g.settle_banks();
     let mut usage = Usage::new(&g);
     if memory::lower(&mut g, &function, &usage) {

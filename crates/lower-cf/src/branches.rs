@@ -58,6 +58,8 @@ struct Lowering {
     /// A compare may yet be made to run in lanes that are switched off.
     has_strict_modes: bool,
     edits: Vec<CfgEdit<Block>>,
+    /// Where a block is lowered, so that it can then take just the room that it needs.
+    buffer: Vec<Inst>,
 }
 
 impl Lowering {
@@ -83,7 +85,7 @@ impl Lowering {
         if kills == 0 || function.stage == Stage::Ssa {
             restored.into_iter().for_each(|saved| saves_all[saved] = reads[saved] == 1);
         }
-        Self { saves_all, has_strict_modes, edits: Vec::new() }
+        Self { saves_all, has_strict_modes, edits: Vec::new(), buffer: Vec::new() }
     }
 
     /// Returns the rest of `block`, still to be lowered, if it had to be split.
@@ -91,8 +93,9 @@ impl Lowering {
         if !function.blocks[block].insts.iter().any(is_lowered_here) {
             return None;
         }
-        let mut rest = std::mem::take(&mut function.blocks[block].insts).into_iter();
-        let mut out = Vec::with_capacity(rest.len() + 4);
+        let (mut insts, mut out) =
+            (std::mem::take(&mut function.blocks[block].insts), std::mem::take(&mut self.buffer));
+        let mut rest = insts.drain(..);
         // A conditional branch goes after the other terminators, which may copy values for PHIs.
         let mut pending_branch = None;
         let mut tail = None;
@@ -128,7 +131,10 @@ impl Lowering {
             set_origins(&mut out, first, origin);
         }
         out.extend(pending_branch);
-        function.blocks[block].insts = out;
+        drop(rest);
+        insts.reserve_exact(out.len());
+        insts.append(&mut out);
+        (function.blocks[block].insts, self.buffer) = (insts, out);
         tail
     }
 
