@@ -1,9 +1,8 @@
 //! Symbol names, and how they are spelt so that an assembler reads them back as nothing but that name.
 
-use std::collections::HashSet;
-
 use gcnc_mir::Symbol;
 use gcnc_object::elf::SectionKind;
+use rustc_hash::FxHashSet;
 
 use crate::{Error, FunctionKind, Linkage, Module};
 
@@ -109,7 +108,7 @@ impl Module {
         let kernels = self.functions().filter(|(_, function)| matches!(function.kind, FunctionKind::Kernel(_)));
         let descriptors: Vec<_> = kernels.map(|(global, _)| global.name.descriptor()).collect();
         let own = self.globals.iter().filter(|(symbol, _)| needed[*symbol]).map(|(_, global)| global.name.plain());
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         match own.chain(descriptors.iter().map(Name::plain)).find(|name| !seen.insert(*name)) {
             Some(name) => Err(Error::BadName { name: name.to_owned(), fault: "would belong to two symbols" }),
             None => Ok(()),

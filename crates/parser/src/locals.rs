@@ -59,7 +59,7 @@ impl<'a> Locals<'a> {
             return self.named.entry(format!("\0{number}").into_bytes().into()).or_default();
         }
         if number as usize >= self.numbered.len() {
-            self.numbered.resize(number as usize * 2 + 16, Slot::Free);
+            self.numbered.resize(number as usize + 64, Slot::Free);
         }
         &mut self.numbered[number as usize]
     }

@@ -15,20 +15,28 @@ pub fn skip_blanks(source: &[u8], mut at: usize) -> usize {
 }
 
 fn line_end(source: &[u8], at: usize) -> usize {
-    memchr::memchr2(b'\n', b'\r', &source[at..]).map_or(source.len(), |length| at + length)
+    find(source, at, |byte| (byte == b'\n') | (byte == b'\r')).unwrap_or(source.len())
+}
+
+/// The position of the first byte from `at` on that `is_wanted`, which should not branch.
+///
+/// `memchr` would first ask what the processor can do, and in a virtual machine that takes longer than most files do.
+#[inline]
+pub fn find(source: &[u8], at: usize, is_wanted: impl Fn(u8) -> bool) -> Option<usize> {
+    // With no early exit, a whole chunk is tested at once.
+    let is_dull = |chunk: &&[u8; 16]| !chunk.iter().fold(false, |found, &byte| found | is_wanted(byte));
+    let at = at + 16 * source.get(at..)?.as_chunks().0.iter().take_while(is_dull).count();
+    source[at..].iter().position(|&byte| is_wanted(byte)).map(|length| at + length)
 }
 
 /// The position after the bracket that closes the one at `start`. Strings and comments may hold any bracket.
 pub fn group_end<const OPEN: u8, const CLOSE: u8>(source: &[u8], start: usize) -> Option<usize> {
     let matters = |byte: u8| (byte == OPEN) | (byte == CLOSE) | (byte == b'"') | (byte == b';') | (byte == b'*');
-    // With no early exit, a whole chunk is tested at once.
-    let is_dull = |chunk: &&[u8; 16]| !chunk.iter().fold(false, |found, &byte| found | matters(byte));
     let (mut at, mut depth) = (start, 0usize);
     loop {
-        at += 16 * source.get(at..)?.as_chunks().0.iter().take_while(is_dull).count();
-        at += source[at..].iter().position(|&byte| matters(byte))?;
+        at = find(source, at, matters)?;
         match source[at] {
-            b'"' => at += 1 + memchr::memchr(b'"', &source[at + 1..])?,
+            b'"' => at = find(source, at + 1, |byte| byte == b'"')?,
             b';' => at = line_end(source, at),
             b'*' if source[at - 1] == b'/' => at += 2 + memchr::memmem::find(&source[at + 1..], b"*/")?,
             b'*' => {}

@@ -17,8 +17,6 @@ use crate::{Result, fail, limits};
 
 #[derive(Logos, Clone, Copy)]
 #[logos(utf8 = false)]
-#[logos(skip(r"(?-u)[ \t\r\n]+"))]
-#[logos(skip(r"(?-u);[^\r\n]*", allow_greedy = true))]
 #[logos(subpattern name = r#"(?-u:[-a-zA-Z$._0-9]+|"[^"]*")"#)]
 enum Lexeme {
     #[regex("%(?&name)")]
@@ -125,15 +123,15 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     fn token(&mut self) -> Option<Result<Spanned>> {
-        while let Some(lexeme) = self.lexemes.next() {
-            let Ok(lexeme) = lexeme else { return Some(self.stray_text()) };
+        loop {
+            self.move_to(skip_blanks(self.source, self.end()));
+            let Ok(lexeme) = self.lexemes.next()? else { return Some(self.stray_text()) };
             match self.convert(lexeme) {
                 Ok(Some(token)) => return Some(Ok((self.span().start, token, self.span().end))),
                 Ok(None) => {}
                 Err(error) => return Some(Err(error)),
             }
         }
-        None
     }
 
     /// Whether an attribute or a metadata attachment follows the comma just read.

@@ -4,7 +4,7 @@ use gcnc_ir::{AddrSpace, Align, CallingConv, FunctionFlags, Scope, Span, SyncSco
 
 use super::Lexer;
 use crate::keywords::Compound;
-use crate::text::{decimal, excerpt, group_end, skip_blanks};
+use crate::text::{decimal, excerpt, find, group_end, skip_blanks};
 use crate::token::{Attr, Token};
 use crate::{Result, fail};
 
@@ -91,10 +91,10 @@ impl Lexer<'_> {
     }
 
     fn following_string(&mut self) -> Result<Span> {
-        let length = self.accept(b"\"").then(|| memchr::memchr(b'"', self.lexemes.remainder())).flatten();
-        let Some(length) = length else { return self.missing("a string") };
+        let quote = self.accept(b"\"").then(|| find(self.source, self.end(), |byte| byte == b'"')).flatten();
+        let Some(quote) = quote else { return self.missing("a string") };
         let start = self.end() - 1;
-        self.lexemes.bump(length + 1);
+        self.move_to(quote + 1);
         Ok(Span::new(start, self.end()))
     }
 
