@@ -88,6 +88,7 @@ pub(crate) fn config(function: &FunctionDefinition) -> Vec<(u32, u32)> {
 }
 
 /// PAL has one pipeline, in which the last function of each stage counts.
+#[cold]
 pub(crate) fn pal_metadata(module: &Module) -> Value {
     let mut stages: Vec<(Stage, &str, &FunctionDefinition, _)> = Vec::new();
     let mut callable = Vec::new();

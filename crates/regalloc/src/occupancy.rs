@@ -60,7 +60,11 @@ impl Occupancy {
     /// The registers that are taken at any of `points`.
     #[inline]
     pub fn taken(&self, points: Range<Point>) -> RegSet {
-        RegSet(self.words.each_ref().map(|sets| if sets.is_empty() { 0 } else { self.union(sets, points.clone()) }))
+        let mut taken = RegSet::EMPTY;
+        for (word, sets) in taken.0.iter_mut().zip(&self.words).filter(|(_, sets)| !sets.is_empty()) {
+            *word = self.union(sets, points.clone());
+        }
+        taken
     }
 
     #[inline]

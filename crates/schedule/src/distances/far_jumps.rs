@@ -22,6 +22,7 @@ use crate::waits::Counts;
 /// The most that a branch grows to.
 const FAR_JUMP_BYTES: usize = 72;
 
+#[cold]
 pub fn jump_through_registers(function: &mut Function, ruler: &Ruler, reach: usize) {
     let liveness = Liveness::of(function);
     // The function's register count covers these.

@@ -21,6 +21,7 @@ use crate::dataflow::issues;
 use crate::insts::{jump, wait_for_stores};
 
 /// A hop spans one stretch and the islands at both of its ends.
+#[cold]
 pub fn hop_over_islands(function: &mut Function, reach: usize) {
     let stretches = cut_into_stretches(function, reach / 4);
     build_islands(function, stretches, reach / 4);

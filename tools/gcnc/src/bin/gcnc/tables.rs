@@ -5,6 +5,7 @@ use std::time::Duration;
 use gcnc_driver::Kernel;
 use serde_json::json;
 
+#[cold]
 pub fn processors() -> String {
     let rows = gcnc_driver::processors().map(|processor| {
         let waves = if processor.has_wave32 { "32, 64" } else { "64" };
@@ -54,6 +55,7 @@ pub fn kernels_as_json(kernels: &[Kernel]) -> String {
     format!("{:#}\n", json!({ "kernels": kernels.iter().map(describe).collect::<Vec<_>>() }))
 }
 
+#[cold]
 pub fn timings(timings: &[(&str, Duration)]) -> String {
     let total: Duration = timings.iter().map(|&(_, time)| time).sum();
     let rows = timings.iter().copied().chain([("total", total)]).map(|(pass, time)| {
