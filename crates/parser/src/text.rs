@@ -20,7 +20,7 @@ fn line_end(source: &[u8], at: usize) -> usize {
 
 /// The position of the first byte from `at` on that `is_wanted`, which should not branch.
 ///
-/// `memchr` would first ask what the processor can do, and in a virtual machine that takes longer than most files do.
+/// `memchr` would first ask for the processor's features, which in a virtual machine costs more than a small scan.
 #[inline]
 pub fn find(source: &[u8], at: usize, is_wanted: impl Fn(u8) -> bool) -> Option<usize> {
     // With no early exit, a whole chunk is tested at once.
