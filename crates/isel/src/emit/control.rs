@@ -119,3 +119,13 @@ impl Emitter<'_> {
         }
     }
 }
+
+/// At most how many more instructions a block with this ending has, once its control flow is lowered.
+pub(super) fn room_for_lowering(terminator: Terminator) -> usize {
+    match terminator {
+        Terminator::If { .. } => 4,
+        Terminator::Else { .. } => 3,
+        Terminator::Loop { .. } => 2,
+        Terminator::Exit | Terminator::Jump(_) | Terminator::Branch { .. } => 0,
+    }
+}

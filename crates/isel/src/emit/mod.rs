@@ -101,7 +101,10 @@ impl Emitter<'_> {
             }
         }
         self.close_block(data.terminator);
-        self.f.blocks[block].insts.shrink_to_fit();
+        // A block that had to grow later would move, and walks of a large function would then jump about in memory.
+        let (insts, room) = (&mut self.f.blocks[block].insts, control::room_for_lowering(data.terminator));
+        insts.reserve_exact(room);
+        insts.shrink_to(insts.len() + room);
     }
 
     /// `None` for a node that is defined some other way.
