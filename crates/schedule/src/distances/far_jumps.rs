@@ -22,8 +22,10 @@ use crate::waits::Counts;
 /// The most that a branch grows to.
 const FAR_JUMP_BYTES: usize = 72;
 
+/// Returns whether any branch was replaced.
 #[cold]
-pub fn jump_through_registers(function: &mut Function, ruler: &Ruler, reach: usize) {
+pub fn jump_through_registers(function: &mut Function, ruler: &Ruler, reach: usize) -> bool {
+    let blocks_before = function.blocks.len();
     let liveness = Liveness::of(function);
     // The function's register count covers these.
     let used = liveness.written();
@@ -45,6 +47,7 @@ pub fn jump_through_registers(function: &mut Function, ruler: &Ruler, reach: usi
             }
         }
     }
+    function.blocks.len() > blocks_before
 }
 
 /// Leads `branch` to two new blocks, which jump to its target through `pair`.

@@ -68,40 +68,64 @@ fn instructions_bound_to(inst: &Inst) -> usize {
 
 /// Puts an island after each stretch but the last, and leads the branches that leave their neighbourhood over them.
 fn build_islands(function: &mut Function, stretches: Vec<Vec<Block>>, island_bytes: usize) {
-    let mut stretch_of: SecondaryMap<Block, usize> = SecondaryMap::new();
+    let mut stretch_of: SecondaryMap<Block, usize> = SecondaryMap::with_capacity(function.blocks.len());
     for (index, stretch) in stretches.iter().enumerate() {
         stretch.iter().for_each(|&block| stretch_of[block] = index);
     }
-    // For each island, its jump towards each target.
-    let mut islands: Vec<BTreeMap<Block, Block>> = vec![BTreeMap::new(); stretches.len()];
-    for (from, block) in stretches.iter().enumerate().flat_map(|(index, all)| all.iter().map(move |b| (index, *b))) {
-        let mut insts = std::mem::take(&mut function.blocks[block].insts);
-        for branch in insts.iter_mut().filter(|inst| inst.has(Effects::BRANCH)) {
-            retarget(branch, |target| {
-                let to = stretch_of[target];
-                if from.abs_diff(to) <= 1 {
-                    return target;
-                }
-                // From the island nearest the target back to the one nearest the branch.
-                let crossed = (0..from.abs_diff(to)).map(|hop| if to > from { to - 1 - hop } else { to + hop });
-                crossed.fold(target, |next, island| {
-                    let is_full = islands[island].len() * BRANCH_BYTES > 2 * island_bytes;
-                    match islands[island].get(&target) {
-                        Some(&hop) => hop,
-                        None if is_full => next,
-                        None => {
-                            let hop = function.new_block();
-                            function.blocks[hop].insts.push(jump(next));
-                            islands[island].insert(target, hop);
-                            hop
-                        }
-                    }
-                })
-            });
+    let mut islands =
+        Islands { jumps: vec![BTreeMap::new(); stretches.len()], most_jumps: 2 * island_bytes / BRANCH_BYTES };
+    for (from, stretch) in stretches.iter().enumerate() {
+        for (block, next) in with_next(stretch) {
+            let mut insts = std::mem::take(&mut function.blocks[block].insts);
+            for branch in insts.iter_mut().filter(|inst| inst.has(Effects::BRANCH)) {
+                retarget(branch, |target| islands.first_hop(function, from, stretch_of[target], target));
+            }
+            function.blocks[block].insts = insts;
+            if next.is_some() {
+                settle_exits(&mut function.blocks[block], next);
+            }
         }
-        function.blocks[block].insts = insts;
     }
-    let blocks = |(stretch, island): (Vec<Block>, BTreeMap<_, Block>)| stretch.into_iter().chain(island.into_values());
-    function.layout = stretches.into_iter().zip(islands).flat_map(blocks).collect();
-    with_next(&function.layout).for_each(|(block, next)| settle_exits(&mut function.blocks[block], next));
+    // Only now is it known what follows each stretch.
+    let mut unsettled = Vec::new();
+    for (stretch, island) in stretches.into_iter().zip(islands.jumps) {
+        function.layout.extend(stretch);
+        let last = function.layout.len() - 1;
+        function.layout.extend(island.into_values());
+        unsettled.extend(last..function.layout.len());
+    }
+    for position in unsettled {
+        settle_exits(&mut function.blocks[function.layout[position]], function.layout.get(position + 1).copied());
+    }
+}
+
+struct Islands {
+    /// For each island, its jump towards each target.
+    jumps: Vec<BTreeMap<Block, Block>>,
+    /// An island with more takes no new jump.
+    most_jumps: usize,
+}
+
+impl Islands {
+    /// Where a branch in the stretch `from` goes, to reach `target` in the stretch `to`.
+    fn first_hop(&mut self, function: &mut Function, from: usize, to: usize, target: Block) -> Block {
+        let distance = from.abs_diff(to);
+        if distance <= 1 {
+            return target;
+        }
+        let island_at = |hop: usize| if to > from { from + hop } else { from - 1 - hop };
+        // The way is built already from the first island that has a jump towards the target.
+        let built = (0..distance).find_map(|hop| Some((hop, *self.jumps[island_at(hop)].get(&target)?)));
+        let (missing, mut next) = built.unwrap_or((distance, target));
+        for hop in (0..missing).rev() {
+            let jumps = &mut self.jumps[island_at(hop)];
+            if jumps.len() <= self.most_jumps {
+                let block = function.new_block();
+                function.blocks[block].insts.push(jump(next));
+                jumps.insert(target, block);
+                next = block;
+            }
+        }
+        next
+    }
 }

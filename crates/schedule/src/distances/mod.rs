@@ -34,8 +34,8 @@ pub(crate) fn fix_distances_within(function: &mut Function, reach: usize) -> Res
     if ruler.all_reach(reach) {
         return Ok(());
     }
-    far_jumps::jump_through_registers(function, &ruler, reach);
-    if Ruler::of(function).all_reach(reach) {
+    let has_changed = far_jumps::jump_through_registers(function, &ruler, reach);
+    if has_changed && Ruler::of(function).all_reach(reach) {
         return Ok(());
     }
     islands::hop_over_islands(function, reach);
