@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use crate::liveness::{Cell, Segment, Segments};
 use crate::program::Point;
 
-/// A longer list becomes a tree, so that an insertion does not move the rest of it.
-const LONGEST_LIST: usize = 128;
+/// A list becomes a tree when an insertion would move more segments. One that grows at its end never does.
+const MOST_MOVED: usize = 128;
 
 /// Segments by their start.
 type Tree = BTreeMap<Point, Segment>;
@@ -52,9 +52,10 @@ impl Joiner {
     /// Moves the segments of `from`, which do not interfere, to `into`.
     pub fn unite(&mut self, into: Cell, from: Cell) {
         let (short, long) = self.by_length(into, from);
-        let stays_list = self.tree(long).is_none() && self.lists[long].len() <= LONGEST_LIST;
+        let are_lists = self.tree(long).is_none() && self.tree(short).is_none();
         let (mut list, more) = (std::mem::take(&mut self.lists[long]), std::mem::take(&mut self.lists[short]));
-        if stays_list {
+        let unmoved = list.iter().nth_back(MOST_MOVED);
+        if are_lists && unmoved.zip(more.first()).is_none_or(|(unmoved, first)| unmoved.end <= first.start) {
             more.into_iter().for_each(|segment| add_to_list(&mut list, segment));
             self.lists[into] = list;
             return;
@@ -121,13 +122,19 @@ mod tests {
 
     #[test]
     fn agrees_with_a_value_for_each_point() {
+        // In order, the segments stay a list. The first that is out of order makes a tree.
+        [0, 1200, 1600].into_iter().for_each(join_random_segments);
+    }
+
+    fn join_random_segments(in_order: usize) {
         const POINTS: u32 = 2400;
         let mut random = fastrand::Rng::with_seed(2);
         let segment = |_| {
             let start = random.u32(..POINTS - 4);
             Segment { start, end: start + random.u32(1..5), value: Value::new(random.usize(1..3)) }
         };
-        let segments: Vec<_> = (0..1600).map(segment).collect();
+        let mut segments: Vec<_> = (0..1600).map(segment).collect();
+        segments[..in_order].sort_by_key(|it| it.start);
         let mut joiner = Joiner::new(segments.iter().map(|&it| Segments::from_slice(&[it])).collect());
         let mut values = vec![None; POINTS as usize];
         segments[0].points().for_each(|point| values[point as usize] = Some(segments[0].value));
@@ -140,8 +147,9 @@ mod tests {
                 values.fill(Some(segment.value));
             }
         }
+        assert_eq!(joiner.trees.is_empty(), in_order == segments.len());
         let joined = &joiner.finish()[Cell::new(0)];
-        assert!(joined.len() > LONGEST_LIST && joined.windows(2).all(|pair| pair[0].end <= pair[1].start));
+        assert!(joined.len() > MOST_MOVED && joined.windows(2).all(|pair| pair[0].end <= pair[1].start));
         let value_at = |point| joined.iter().find(|it| it.points().contains(&point)).map(|it| it.value);
         assert!((0..POINTS).map(value_at).eq(values));
     }
