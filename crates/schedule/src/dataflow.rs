@@ -9,6 +9,8 @@ use cranelift_entity::SecondaryMap;
 use gcnc_graph::Cfg;
 use gcnc_mir::{Block, Function, Inst, InstFlags, Pseudo};
 
+use crate::branches::with_next;
+
 /// What may be true of the hardware at one point.
 pub trait State: Clone {
     /// Adds whatever may be true in `other`, and returns whether that was news.
@@ -97,7 +99,7 @@ pub fn solve<S: State>(function: &mut Function, mut entry: S) {
     if let [only] = function.layout[..] {
         return follow(function, only, &mut entry).apply(&mut function.blocks[only].insts);
     }
-    let cfg = function.cfg();
+    let cfg = cfg_along_layout(function);
     let Some(&first) = cfg.reverse_post_order().first() else { return };
     let mut starts: SecondaryMap<Block, Option<Box<S>>> = SecondaryMap::with_capacity(function.blocks.len());
     let mut is_stale: SecondaryMap<Block, bool> = SecondaryMap::with_capacity(function.blocks.len());
@@ -126,6 +128,18 @@ pub fn solve<S: State>(function: &mut Function, mut entry: S) {
             edits.apply(&mut function.blocks[block].insts);
         }
     }
+}
+
+/// Lists first the successor that comes next in the layout. The reverse post-order then mostly follows the layout, as the
+/// blocks' memory does, and the processor can fetch ahead.
+fn cfg_along_layout(function: &Function) -> Cfg<Block> {
+    let mut edges = Vec::with_capacity(2 * function.layout.len());
+    for (block, next) in with_next(&function.layout) {
+        let first = edges.len();
+        edges.extend(function.blocks[block].successors.iter().map(|&to| (block, to)));
+        edges[first..].sort_by_key(|&(_, to)| Some(to) != next);
+    }
+    Cfg::from_edges(function.blocks.len(), function.layout.first().copied(), edges)
 }
 
 /// Cuts the reverse post-order wherever no edge leads back across the cut.

@@ -10,7 +10,8 @@ use crate::regset::Scalars;
 
 pub fn drop_and_fuse(function: &mut Function) {
     let liveness = Liveness::of(function);
-    for position in 0..function.layout.len() {
+    // Any order would do. This one reads memory in a single direction.
+    for position in (0..function.layout.len()).rev() {
         let block = function.layout[position];
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         let mut live = liveness.live_out(block);
