@@ -66,13 +66,14 @@ pub(crate) struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(order: &'a Order, dominators: &'a DominatorTree<Block>, has_early_exit: bool) -> Self {
+        let edges = order.stops.len() * 2;
         Self {
             order,
             dominators,
-            plan: Plan::default(),
-            fronts: PrimaryMap::with_capacity(order.stops.len() * 2),
+            plan: Plan { edges: Vec::with_capacity(edges), arrivals: Vec::with_capacity(edges), ..Plan::default() },
+            fronts: PrimaryMap::with_capacity(edges),
             first_bound_for: SecondaryMap::with_capacity(order.stops.len()),
-            open_fronts: Vec::with_capacity(order.stops.len() * 2),
+            open_fronts: Vec::with_capacity(edges),
             regions: Vec::new(),
             loops: Vec::new(),
             parted_at: SecondaryMap::new(),

@@ -85,13 +85,13 @@ pub(crate) fn remember_switches(body: &Body) -> Switches {
 }
 
 pub(crate) fn lower_each(body: &mut Body, switches: &[Block]) {
-    // For each target and old switch block, the blocks that now lead to the target.
+    // For each target with PHIs and old switch block, the blocks that now lead to the target.
     let mut sources: FxHashMap<(Block, Block), Vec<Block>> = FxHashMap::default();
     for &block in switches {
-        for &target in body.successors(block) {
+        for &target in body.successors(block).iter().filter(|&&target| has_phis(body, target)) {
             sources.entry((target, block)).or_default();
         }
-        for (from, target) in lower_switch(body, block) {
+        for (from, target) in lower_switch(body, block).into_iter().filter(|&(_, target)| has_phis(body, target)) {
             sources.entry((target, block)).or_default().push(from);
         }
     }
@@ -110,6 +110,10 @@ pub(crate) fn lower_each(body: &mut Body, switches: &[Block]) {
             set_incoming(body, phi, &incoming);
         });
     }
+}
+
+fn has_phis(body: &Body, block: Block) -> bool {
+    body.phis(block).next().is_some()
 }
 
 /// Returns the new edges to the targets of the switch that ends `block`.

@@ -4,7 +4,8 @@
 //! A constant expression is an ordinary [`Op`] for which [`Body::is_constant`] holds; it is in no block.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
 use crate::{Body, Flags, GlobalId, Op, Type, Value};
@@ -35,7 +36,8 @@ type Compound = (Type, Op, Flags, SmallVec<[Value; 4]>);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Interner {
-    leaves: FxHashMap<(Type, Constant), Value>,
+    /// Its hash table holds only indices, and so stays in the processor's cache for longer.
+    leaves: IndexMap<(Type, Constant), Value, FxBuildHasher>,
     compounds: FxHashMap<Compound, Value>,
     wide_ids: FxHashMap<Box<[u64]>, WideInt>,
     wide_words: PrimaryMap<WideInt, Box<[u64]>>,

@@ -3,13 +3,13 @@
 use gcnc_mir::Block;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Graph, Kind, Node};
+use super::{Graph, Kind, Node, Nodes};
 
 /// PHIs, nodes in order, and a terminator.
 #[derive(Default)]
 pub(crate) struct BlockData {
-    pub phis: Vec<Node>,
-    pub nodes: Vec<Node>,
+    pub phis: Nodes,
+    pub nodes: Nodes,
     pub terminator: Terminator,
     /// The index in the layout.
     pub position: u32,
@@ -90,7 +90,7 @@ impl Graph {
 
     /// Makes the finished `block` current again, and returns its nodes for the caller to put back. No node made so far
     /// is reused, since it might come later in the block.
-    pub fn reopen_block(&mut self, block: Block) -> Vec<Node> {
+    pub fn reopen_block(&mut self, block: Block) -> Nodes {
         self.leave_scopes_from(0);
         self.forget_equal_nodes();
         self.current = block;

@@ -111,7 +111,7 @@ impl Graph {
             blocks: PrimaryMap::new(),
             layout: Vec::new(),
             phis: PrimaryMap::new(),
-            machines: PrimaryMap::new(),
+            machines: PrimaryMap::with_capacity(instructions / 4),
             accesses: PrimaryMap::new(),
             current: Block::new(0),
             origin: 0,

@@ -24,6 +24,7 @@ pub(super) struct Blocks {
 impl Blocks {
     pub fn new(body: &Body, g: &mut Graph) -> Self {
         let (mut first, mut loop_end) = (SecondaryMap::new(), SecondaryMap::new());
+        g.blocks.reserve(body.block_count());
         for block in body.blocks() {
             first[block] = PackedOption::from(g.new_block());
             for &header in body.successors(block).iter().filter(|&&successor| first[successor].is_some()) {
