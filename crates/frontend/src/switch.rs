@@ -38,8 +38,7 @@ pub(crate) fn switch_blocks(body: &Body) -> Vec<Block> {
 fn shorten(body: &mut Body, block: Block) -> bool {
     let switch = body.terminator(block);
     let (mut cases, mut default) = (cases(body, block), body.successors(block)[0]);
-    if let (true, Some(&(_, last))) = (is_dead_end(body, default) && body.phis(default).next().is_none(), cases.last())
-    {
+    if let (true, Some(&(_, last))) = (is_dead_end(body, default) && !body.has_phis(default), cases.last()) {
         default = last;
         cases.retain(|&(_, target)| target != default);
     }
@@ -88,10 +87,10 @@ pub(crate) fn lower_each(body: &mut Body, switches: &[Block]) {
     // For each target with PHIs and old switch block, the blocks that now lead to the target.
     let mut sources: FxHashMap<(Block, Block), Vec<Block>> = FxHashMap::default();
     for &block in switches {
-        for &target in body.successors(block).iter().filter(|&&target| has_phis(body, target)) {
+        for &target in body.successors(block).iter().filter(|&&target| body.has_phis(target)) {
             sources.entry((target, block)).or_default();
         }
-        for (from, target) in lower_switch(body, block).into_iter().filter(|&(_, target)| has_phis(body, target)) {
+        for (from, target) in lower_switch(body, block).into_iter().filter(|&(_, target)| body.has_phis(target)) {
             sources.entry((target, block)).or_default().push(from);
         }
     }
@@ -110,10 +109,6 @@ pub(crate) fn lower_each(body: &mut Body, switches: &[Block]) {
             set_incoming(body, phi, &incoming);
         });
     }
-}
-
-fn has_phis(body: &Body, block: Block) -> bool {
-    body.phis(block).next().is_some()
 }
 
 /// Returns the new edges to the targets of the switch that ends `block`.

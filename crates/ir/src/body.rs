@@ -233,6 +233,11 @@ impl Body {
         self.insts(block).take_while(|&inst| matches!(self.op(inst), Op::Phi))
     }
 
+    #[inline]
+    pub fn has_phis(&self, block: Block) -> bool {
+        self.phis(block).next().is_some()
+    }
+
     /// The first instruction after the PHIs of a finished block.
     pub fn first_non_phi(&self, block: Block) -> Value {
         self.insts(block).find(|&inst| !matches!(self.op(inst), Op::Phi)).expect("a block has a terminator")

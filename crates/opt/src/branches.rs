@@ -46,7 +46,7 @@ fn bypass_empty_blocks(body: &mut Body, cfg: &Cfg<Block>) -> bool {
         for index in 0..body.successors(block).len() {
             let empty = body.successors(block)[index];
             let Some(target) = bypass[empty] else { continue };
-            if body.phis(target).next().is_some() {
+            if body.has_phis(target) {
                 // The PHIs must still tell the ways apart.
                 let is_only_way = cfg.predecessors(empty).len() == 1
                     && body.op(terminator) != Op::Switch

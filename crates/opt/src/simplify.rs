@@ -62,7 +62,7 @@ pub fn run(module: &Module, body: &mut Body, flow: &Flow, options: &Options) {
         pass.unread_since = pass.writes.len();
         body.for_each_inst(block, |body, inst| pass.visit(body, block, inst));
         writes_by_depth.push(pass.writes.len());
-        has_phis |= body.phis(block).next().is_some();
+        has_phis |= body.has_phis(block);
     }
     if has_phis {
         pass.revisit_phis(body);

@@ -122,7 +122,7 @@ mod tests {
 
     #[test]
     fn agrees_with_a_value_for_each_point() {
-        // In order, the segments stay a list. The first that is out of order makes a tree.
+        // In order, the segments stay a list. One that is far out of order makes a tree.
         [0, 1200, 1600].into_iter().for_each(join_random_segments);
     }
 
