@@ -101,7 +101,7 @@ impl Emitter<'_> {
         }
         let mut is_labelled = SecondaryMap::new();
         let mut count = 0;
-        for &block in &function.layout {
+        for block in function.walk() {
             count += function.blocks[block].insts.len();
             for inst in &function.blocks[block].insts {
                 if let Some(target) = inst.operands.iter().find_map(Operand::block) {
@@ -114,7 +114,7 @@ impl Emitter<'_> {
         if let Some(text) = &mut self.text {
             text.reserve(40 * count);
         }
-        for &block in &function.layout {
+        for block in function.walk() {
             self.stream.bind(Label::new(block.index()));
             match &mut self.text {
                 Some(text) if is_labelled[block] => {

@@ -32,7 +32,7 @@ pub fn lower_control_flow(function: &mut Function) -> Vec<CfgEdit<Block>> {
     }
     let mut lowering = Lowering::new(function);
     let mut last_pieces = SecondaryMap::<Block, PackedOption<Block>>::new();
-    for block in std::mem::take(&mut function.layout) {
+    function.rebuild_layout(|function, block, _| {
         let mut piece = block;
         function.layout.push(piece);
         while let Some(tail) = lowering.lower_block(function, piece) {
@@ -40,7 +40,7 @@ pub fn lower_control_flow(function: &mut Function) -> Vec<CfgEdit<Block>> {
             last_pieces[block] = tail.into();
             piece = tail;
         }
-    }
+    });
     if !lowering.edits.is_empty() {
         rename_predecessors(function, |block| last_pieces[block].expand().unwrap_or(block));
     }

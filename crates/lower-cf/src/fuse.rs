@@ -24,8 +24,9 @@ pub fn fuse_exec_masks(function: &mut Function) {
         data.insts.iter().flat_map(Inst::uses).filter_map(RegOperand::vreg).for_each(|vreg| is_read[vreg] = true);
         data.insts.get(data.first_terminator()).is_some_and(|inst| function.writes_exec(inst))
     };
-    let blocks: Vec<Block> = function.layout.iter().copied().filter(narrows).collect();
-    for block in blocks {
+    let blocks: Vec<Block> = function.walk().filter(narrows).collect();
+    for (index, &block) in blocks.iter().enumerate() {
+        function.look_ahead(&blocks[index..]);
         let closing = function.blocks[block].first_terminator();
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         if insts[closing].flags.contains(InstFlags::ENTERS_ELSE) {

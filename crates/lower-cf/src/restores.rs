@@ -106,8 +106,7 @@ pub(crate) fn remove_final_restores(function: &mut Function) {
 
 /// `ran = s_or_saveexec skipped; exec ^= ran` is one instruction where nothing came between them.
 fn fuse_elses(function: &mut Function) {
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    function.edit_blocks(|function, block| {
         let is_else = |pair: &[Inst]| {
             pair[1].flags.contains(InstFlags::ENTERS_ELSE)
                 && pair[0].is(MaskOp::OrSave.opcode(function))
@@ -120,5 +119,5 @@ fn fuse_elses(function: &mut Function) {
             insts[index].op = fused.into();
             insts[index].flags = InstFlags::TERMINATOR;
         }
-    }
+    });
 }

@@ -129,6 +129,6 @@ impl Function {
 
     /// Every instruction, in layout order.
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
-        self.layout.iter().flat_map(|&block| &self.blocks[block].insts)
+        self.walk().flat_map(|block| &self.blocks[block].insts)
     }
 }

@@ -14,6 +14,7 @@ mod operand;
 mod physical;
 pub mod text;
 mod verify;
+mod walk;
 
 pub use constraints::LateSources;
 pub use frame::{Convention, DescriptorSource, FloatMode, Frame, RegisterBudget, ScratchSetup};

@@ -17,8 +17,7 @@ use crate::window::is_same_source;
 pub fn prepare(function: &mut Function) -> bool {
     let frame = function.frame;
     let mut needs_scratch = !function.convention.is_entry() || frame.size > 0 || frame.has_calls || frame.is_dynamic;
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    function.edit_blocks(|function, block| {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         let mut has_misaligned = false;
         for inst in &mut insts {
@@ -36,7 +35,7 @@ pub fn prepare(function: &mut Function) -> bool {
             }
         }
         function.blocks[block].insts = if has_misaligned { align_operands(function, insts) } else { insts };
-    }
+    });
     receive_vectors_in_whole_quads(function);
     needs_scratch
 }

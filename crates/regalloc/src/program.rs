@@ -98,7 +98,7 @@ impl Program {
             spans: Vec::with_capacity(function.layout.len()),
             classes,
         };
-        for &block in &function.layout {
+        for block in function.walk() {
             let start = program.steps.len() as Point;
             program.add_block(function, block, &webs);
             program.spans.push(Span { block, points: start..program.steps.len() as Point });

@@ -31,7 +31,7 @@ impl Webs {
         let shortcuts = Shortcuts::new(function, flow);
         let (mut incoming, mut outgoing) = (Vec::new(), Vec::new());
         let mut webs_by_input = FxHashMap::default();
-        for &block in &function.layout {
+        for block in function.skim() {
             let is_needed = |(_, result): &(&Inst, RegOperand)| {
                 function.bank(*result) == Bank::Scalar || !shortcuts.is_skipped(block)
             };
@@ -146,7 +146,7 @@ impl<'a> Shortcuts<'a> {
                 obstructed.insert(block);
             }
         };
-        for &block in &function.layout {
+        for block in function.walk() {
             for inst in &function.blocks[block].insts {
                 if inst.is(Pseudo::Phi) {
                     inputs(inst).for_each(|(value, predecessor)| note(value, Some((predecessor, block))));

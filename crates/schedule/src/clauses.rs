@@ -26,8 +26,7 @@ pub fn form_clauses(function: &mut Function) {
     if function.target.processor.max_clause == 0 {
         return;
     }
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    function.edit_blocks(|function, block| {
         let insts = &function.blocks[block].insts;
         let mut edits = Edits::default();
         let mut place = 0;
@@ -40,7 +39,7 @@ pub fn form_clauses(function: &mut Function) {
             place += length.max(1);
         }
         edits.apply(&mut function.blocks[block].insts);
-    }
+    });
 }
 
 /// How many of `insts`, from the first, can form a clause.

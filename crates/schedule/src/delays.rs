@@ -34,15 +34,14 @@ pub fn insert_delays(function: &mut Function) {
     if !function.target.supports(Opcode::SDelayAlu) {
         return;
     }
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    function.edit_blocks(|function, block| {
         let mut edits = Edits::default();
         for (place, immediate) in delays(function, &function.blocks[block].insts) {
             edits.move_to(place);
             edits.insert(control(Opcode::SDelayAlu, immediate));
         }
         edits.apply(&mut function.blocks[block].insts);
-    }
+    });
 }
 
 /// The results still in one pipeline, the latest first, each with the cycle in which it is ready.

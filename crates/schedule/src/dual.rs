@@ -20,12 +20,11 @@ pub fn pair_dual(function: &mut Function) {
     if !function.target.has(Features::VOPD) || function.target.wave != WaveSize::Wave32 {
         return;
     }
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    function.edit_blocks(|function, block| {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         pair_in_block(function, &mut insts);
         function.blocks[block].insts = insts;
-    }
+    });
 }
 
 #[derive(Clone, Copy)]

@@ -15,13 +15,13 @@ use gcnc_mir::{
 };
 use gcnc_target::{Effects, Features, Opcode, Target};
 
-use crate::branches::{settle_exits, spell_out_jump, split_block, with_next};
+use crate::branches::{settle_exits, spell_out_jump, split_block};
 use crate::dataflow::Edits;
 use crate::insts::{jump, write};
 
 pub fn expand_pseudos(function: &mut Function) {
     let mut epilogue = None;
-    for (block, next) in with_next(&std::mem::take(&mut function.layout)) {
+    function.rebuild_layout(|function, block, next| {
         spell_out_jump(&mut function.blocks[block], next);
         let first = function.layout.len();
         function.layout.push(block);
@@ -32,7 +32,7 @@ pub fn expand_pseudos(function: &mut Function) {
             let next = function.layout.get(position + 1).copied().or(next).or(epilogue);
             settle_exits(&mut function.blocks[piece], next);
         }
-    }
+    });
     function.layout.extend(epilogue);
 }
 

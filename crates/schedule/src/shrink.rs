@@ -19,7 +19,7 @@ const MULTIPLY_ADDS: [[Opcode; 4]; 2] = [
 
 pub fn shrink(function: &mut Function) {
     let target = function.target;
-    for &block in &function.layout {
+    function.edit_blocks(|function, block| {
         for inst in function.blocks[block].insts.iter_mut().filter(|inst| inst.mods == Modifiers::default()) {
             let shorter = match inst.info().map(|info| info.format) {
                 Some(Format::Valu) => shorter_vector(&target, inst),
@@ -30,7 +30,7 @@ pub fn shrink(function: &mut Function) {
                 *inst = shorter;
             }
         }
-    }
+    });
 }
 
 fn shorter_vector(target: &Target, inst: &Inst) -> Option<Inst> {

@@ -10,7 +10,7 @@ pub(super) fn remove_unread(function: &mut Function) {
     let mark = |is_read: &mut [bool], inst: &Inst| {
         inst.uses().filter_map(RegOperand::vreg).for_each(|vreg| is_read[vreg.index()] = true)
     };
-    for &block in &function.layout {
+    for block in function.skim() {
         function.blocks[block]
             .insts
             .iter()
@@ -18,7 +18,7 @@ pub(super) fn remove_unread(function: &mut Function) {
             .for_each(|phi| mark(&mut is_read, phi));
     }
     let mut is_kept = Vec::new();
-    for &block in function.layout.iter().rev() {
+    function.edit_blocks_backward(|function, block| {
         let (insts, mut scc_is_read) = (&mut function.blocks[block].insts, false);
         for inst in insts.iter_mut().rev() {
             let (reads, writes) =
@@ -37,7 +37,7 @@ pub(super) fn remove_unread(function: &mut Function) {
             is_kept.push(is_needed);
         }
         insts.retain(|_| is_kept.pop() == Some(true));
-    }
+    });
 }
 
 fn is_pure(inst: &Inst) -> bool {

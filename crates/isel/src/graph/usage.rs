@@ -25,7 +25,13 @@ impl Usage {
             {
                 usage.read(node, BOTH, true, &mut pending);
             }
+            usage.spread(g, &mut pending);
         }
+        usage
+    }
+
+    /// Reads the inputs of the `pending` nodes, and theirs in turn.
+    fn spread(&mut self, g: &Graph, pending: &mut Vec<(Node, bool)>) {
         while let Some((node, is_new)) = pending.pop() {
             if has_effect(g, node) {
                 continue;
@@ -35,15 +41,14 @@ impl Usage {
                 Kind::Phi(_)
                 | Kind::Select
                 | Kind::Int(IntOp::Add | IntOp::Sub | IntOp::And | IntOp::Or | IntOp::Xor | IntOp::Shl)
-                    if g.ty(node) == Ty::W64 && usage.reads_only_low_half(node) =>
+                    if g.ty(node) == Ty::W64 && self.reads_only_low_half(node) =>
                 {
                     LOW
                 }
                 _ => BOTH,
             };
-            g.inputs(node).for_each(|input| usage.read(input, halves, is_new, &mut pending));
+            g.inputs(node).for_each(|input| self.read(input, halves, is_new, pending));
         }
-        usage
     }
 
     /// A node is visited when it is first read, and again if more of it is.

@@ -22,22 +22,29 @@ pub fn simplify_branches(function: &mut Function) {
         return;
     }
     let mut jumps = SecondaryMap::with_capacity(function.blocks.len());
-    for (block, next) in with_next(&function.layout) {
-        spell_out_jump(&mut function.blocks[block], next);
-        jumps[block] = as_mere_jump(&function.blocks[block]);
-    }
+    edit_exits(function, |block, data, next| {
+        spell_out_jump(data, next);
+        jumps[block] = as_mere_jump(data);
+    });
     let ends = ends_of_chains(&function.layout, &jumps);
     // Inner regions come later in the layout, and lose their skips first so that outer ones can follow.
-    for position in (0..function.layout.len()).rev() {
-        let block = function.layout[position];
+    function.edit_blocks_backward(|function, block| {
         let closing = function.blocks[block].insts.iter_mut().rev().take_while(|inst| inst.is_terminator());
         closing.for_each(|inst| retarget(inst, |target| ends[target].unwrap_or(target)));
         drop_short_skip(function, block);
         drop_idle_condition(&mut function.blocks[block]);
         recompute_successors(&mut function.blocks[block]);
-    }
+    });
     merge_blocks(function);
-    with_next(&function.layout).for_each(|(block, next)| use_fall_through(&mut function.blocks[block], next));
+    edit_exits(function, |_, data, next| use_fall_through(data, next));
+}
+
+/// `edit` gets each block, with the one after it.
+fn edit_exits(function: &mut Function, mut edit: impl FnMut(Block, &mut BlockData, Option<Block>)) {
+    for (position, (block, next)) in with_next(&function.layout).enumerate() {
+        function.look_ahead(&function.layout[position..]);
+        edit(block, &mut function.blocks[block], next);
+    }
 }
 
 fn as_mere_jump(block: &BlockData) -> Option<Block> {

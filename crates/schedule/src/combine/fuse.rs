@@ -11,8 +11,7 @@ use crate::regset::Scalars;
 pub fn drop_and_fuse(function: &mut Function) {
     let liveness = Liveness::of(function);
     // Any order would do. This one reads memory in a single direction.
-    for position in (0..function.layout.len()).rev() {
-        let block = function.layout[position];
+    function.edit_blocks_backward(|function, block| {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         let mut live = liveness.live_out(block);
         // The instructions that stay gather at the end.
@@ -37,7 +36,7 @@ pub fn drop_and_fuse(function: &mut Function) {
         }
         insts.drain(..kept);
         function.blocks[block].insts = insts;
-    }
+    });
 }
 
 fn is_dead(function: &Function, inst: &Inst, live: Scalars) -> bool {

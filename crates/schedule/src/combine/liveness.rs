@@ -53,7 +53,7 @@ impl Liveness {
         }
         liveness.summaries.resize(function.blocks.len());
         liveness.live_outs.resize(function.blocks.len());
-        for &block in &function.layout {
+        for block in function.walk() {
             let summary = &mut liveness.summaries[block];
             for transfer in function.blocks[block].insts.iter().map(|inst| Transfer::of(function, inst)) {
                 summary.reads |= transfer.reads - summary.writes;

@@ -30,7 +30,7 @@ pub fn jump_through_registers(function: &mut Function, ruler: &Ruler, reach: usi
     // The function's register count covers these.
     let used = liveness.written();
     let mut far = ruler.far_branches(reach, FAR_JUMP_BYTES).peekable();
-    for (block, next) in with_next(&std::mem::take(&mut function.layout)) {
+    function.rebuild_layout(|function, block, next| {
         let first = function.layout.len();
         function.layout.push(block);
         while let Some(branch) = far.next_if(|branch| branch.block == block) {
@@ -46,7 +46,7 @@ pub fn jump_through_registers(function: &mut Function, ruler: &Ruler, reach: usi
                 settle_exits(&mut function.blocks[block], following.or(next));
             }
         }
-    }
+    });
     function.blocks.len() > blocks_before
 }
 

@@ -31,7 +31,7 @@ pub fn hop_over_islands(function: &mut Function, reach: usize) {
 fn cut_into_stretches(function: &mut Function, length: usize) -> Vec<Vec<Block>> {
     let mut stretches = Vec::new();
     let (mut stretch, mut filled, mut bound) = (Vec::new(), 0, 0usize);
-    for (block, next) in with_next(&std::mem::take(&mut function.layout)) {
+    function.rebuild_layout(|function, block, next| {
         spell_out_jump(&mut function.blocks[block], next);
         let insts = &function.blocks[block].insts;
         let mut cuts = Vec::new();
@@ -50,7 +50,7 @@ fn cut_into_stretches(function: &mut Function, length: usize) -> Vec<Vec<Block>>
         for piece in split_block(function, block, &cuts, cure.as_ref()) {
             stretches.push(std::mem::replace(&mut stretch, vec![piece]));
         }
-    }
+    });
     stretches.push(stretch);
     stretches
 }
@@ -75,7 +75,8 @@ fn build_islands(function: &mut Function, stretches: Vec<Vec<Block>>, island_byt
     let mut islands =
         Islands { jumps: vec![BTreeMap::new(); stretches.len()], most_jumps: 2 * island_bytes / BRANCH_BYTES };
     for (from, stretch) in stretches.iter().enumerate() {
-        for (block, next) in with_next(stretch) {
+        for (position, (block, next)) in with_next(stretch).enumerate() {
+            function.look_ahead(&stretch[position..]);
             let mut insts = std::mem::take(&mut function.blocks[block].insts);
             for branch in insts.iter_mut().filter(|inst| inst.has(Effects::BRANCH)) {
                 retarget(branch, |target| islands.first_hop(function, from, stretch_of[target], target));

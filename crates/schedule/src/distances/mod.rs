@@ -25,12 +25,12 @@ pub fn fix_distances(function: &mut Function) -> Result<(), Error> {
 
 pub(crate) fn fix_distances_within(function: &mut Function, reach: usize) -> Result<(), Error> {
     let mut ruler = Ruler::default();
-    for &block in &function.layout {
+    function.edit_blocks(|function, block| {
         anchor_addresses(&mut function.blocks[block].insts);
         if function.layout.len() > 1 {
             ruler.append(function, block);
         }
-    }
+    });
     if ruler.all_reach(reach) {
         return Ok(());
     }

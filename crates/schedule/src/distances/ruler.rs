@@ -36,7 +36,7 @@ struct Offset {
 impl Ruler {
     pub fn of(function: &Function) -> Self {
         let mut ruler = Self::default();
-        function.layout.iter().for_each(|&block| ruler.append(function, block));
+        function.walk().for_each(|block| ruler.append(function, block));
         ruler
     }
 

@@ -100,10 +100,10 @@ impl Graph {
             physical: Vec::new(),
         };
         let scc_crosses_blocks =
-            function.layout.iter().skip(1).any(|&block| runs::reads_incoming_scc(function, &function.blocks[block]));
+            function.walk().skip(1).any(|block| runs::reads_incoming_scc(function, &function.blocks[block]));
         let mut spans = SecondaryMap::with_default(0..0);
         let mut runs = Vec::new();
-        for &block in &function.layout {
+        for block in function.walk() {
             let start = builder.graph.nodes.len();
             runs::cut(function, &function.blocks[block], scc_crosses_blocks, &mut runs);
             runs.drain(..).for_each(|run| builder.add(block, &function.blocks[block].insts, run));
@@ -151,7 +151,7 @@ impl Graph {
     /// Keeps the inputs of PHIs alive to the end of their blocks, and values to the end of the loops that they enter.
     fn extend_lives(&mut self, function: &Function, spans: &SecondaryMap<Block, Range<usize>>) {
         let mut loop_ends: SecondaryMap<Block, usize> = SecondaryMap::new();
-        for &block in &function.layout {
+        for block in function.skim() {
             for &header in function.blocks[block].successors.iter().filter(|&&to| spans[to].start < spans[block].end) {
                 loop_ends[header] = spans[block].end;
             }

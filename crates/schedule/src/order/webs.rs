@@ -31,7 +31,7 @@ impl Webs {
             webs.names.resize(slots.lives.len());
             webs.last_reads.resize(slots.lives.len());
         }
-        for inst in function.layout.iter().skip(1).flat_map(|&block| &function.blocks[block].insts) {
+        for inst in function.walk().skip(1).flat_map(|block| &function.blocks[block].insts) {
             let (Op::Pseudo(pseudo @ (Pseudo::Phi | Pseudo::RegSequence)), [Operand::Reg(result), sources @ ..]) =
                 (inst.op, &inst.operands[..])
             else {

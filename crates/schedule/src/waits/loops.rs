@@ -20,7 +20,7 @@ pub fn needed_by_next_loop(function: &Function) -> SecondaryMap<Block, RegSet> {
     let cfg = function.cfg();
     let loops = LoopForest::new(&cfg);
     let mut touched: SecondaryMap<Block, RegSet> = SecondaryMap::new();
-    for &block in &function.layout {
+    for block in function.walk() {
         if let Some(around) = loops.innermost(block) {
             touched[loops.header(around)] |= Access::of_all(function, &function.blocks[block].insts).touched();
         }

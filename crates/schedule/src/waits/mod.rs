@@ -39,9 +39,9 @@ pub fn insert_waits(function: &mut Function) {
         entry.in_flight = InFlight::after_other_code(&function.target);
     }
     dataflow::solve(function, entry);
-    for &block in &function.layout {
+    function.edit_blocks(|function, block| {
         merge::merge_neighbours(&function.target, &mut function.blocks[block].insts);
-    }
+    });
 }
 
 #[derive(Clone)]

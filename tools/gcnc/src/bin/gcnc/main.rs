@@ -1,6 +1,7 @@
 //! `gcnc`: compiles LLVM IR text for AMD GPUs, with the command line of `llc`.
 
 mod arguments;
+mod heap;
 mod progress;
 mod tables;
 
@@ -14,14 +15,8 @@ use gcnc::{files, flags};
 use arguments::{Arguments, StatsFormat};
 
 fn main() -> ExitCode {
-    keep_freed_memory();
+    heap::keep_freed_memory();
     exit::run(compile)
-}
-
-/// The C library of GNU hands large blocks back to the system, from which the next pass must fault them in again,
-/// until it has seen a larger one freed.
-fn keep_freed_memory() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
 }
 
 fn compile() -> Result<()> {
