@@ -82,3 +82,33 @@ fn prefetch(inst: &Inst) {
     prefetch_index(slice::from_ref(&inst.op), 0);
     prefetch_index(slice::from_ref(&inst.operands), 0);
 }
+
+#[cfg(test)]
+mod tests {
+    use gcnc_target::Target;
+
+    use super::*;
+    use crate::{Convention, Pseudo, RegisterBudget};
+
+    #[test]
+    fn every_walk_follows_the_layout_to_its_end() {
+        for count in [1, LEAD, MANY_BLOCKS + 1] {
+            let target = Target::parse("amdgcn--", "gfx1010", "").unwrap();
+            let budget = RegisterBudget { sgprs: 106, vgprs: 256, useful_waves: 20 };
+            let mut function = Function::new(target, Convention::Kernel, budget);
+            let layout: Vec<Block> = (0..count).map(|_| function.new_block()).collect();
+            function.blocks[layout[count / 2]].insts.push(Inst::new(Pseudo::ImplicitDef, []));
+            function.layout = layout.iter().rev().copied().collect();
+            let layout = function.layout.clone();
+
+            assert!(function.walk().eq(layout.clone()) && function.skim().eq(layout.clone()));
+            let mut visited = Vec::new();
+            function.edit_blocks(|_, block| visited.push(block));
+            assert_eq!(visited, layout);
+            function.edit_blocks_backward(|_, block| assert_eq!(visited.pop(), Some(block)));
+            assert_eq!(visited, []);
+            function.rebuild_layout(|function, _, next| function.layout.extend(next));
+            assert_eq!(function.layout, layout[1..]);
+        }
+    }
+}
