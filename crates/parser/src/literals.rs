@@ -1,5 +1,6 @@
 //! The bits of integer and floating-point literals.
 
+use gcnc_float::Short;
 use gcnc_ir::FloatType;
 use num_bigint::{BigInt, Sign};
 use smallvec::{SmallVec, smallvec};
@@ -51,8 +52,10 @@ pub fn float(text: &[u8], format: FloatType) -> Option<u64> {
         return nan(magnitude, format).map(|bits| bits | u64::from(text.starts_with('-')) << (format.bits() - 1));
     }
     match format {
+        FloatType::Half => Short::Half.parse(text).map(u64::from),
+        FloatType::BFloat => Short::BFloat.parse(text).map(u64::from),
         FloatType::Single => Some(text.parse::<f32>().ok()?.to_bits().into()),
-        _ => Some(narrow(text.parse().ok()?, format)),
+        FloatType::Double => Some(text.parse::<f64>().ok()?.to_bits()),
     }
 }
 
@@ -84,8 +87,8 @@ fn narrow(value: f64, format: FloatType) -> u64 {
         return (value.to_bits() >> 63) << (format.bits() - 1) | infinity(format) | fraction.max(1);
     }
     match format {
-        FloatType::Half => half::f16::from_f64(value).to_bits().into(),
-        FloatType::BFloat => half::bf16::from_f64(value).to_bits().into(),
+        FloatType::Half => Short::Half.round(value).into(),
+        FloatType::BFloat => Short::BFloat.round(value).into(),
         FloatType::Single => (value as f32).to_bits().into(),
         FloatType::Double => value.to_bits(),
     }

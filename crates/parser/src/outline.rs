@@ -3,7 +3,7 @@
 use gcnc_ir::Span;
 
 use crate::lexer::Lexer;
-use crate::text::{excerpt, find, group_end, skip_blanks};
+use crate::text::{excerpt, group_end, line_end, skip_blanks};
 use crate::token::Token;
 use crate::{Result, fail};
 
@@ -56,8 +56,7 @@ pub fn outline(source: &[u8], start: usize) -> Result<Vec<Item>> {
                 (is_definition, awaits_body, lexer.depth) = (token == Token::Define, false, 0);
             }
             (_, _, Token::Summary) => {
-                let line = find(source, end as usize, |byte| byte == b'\n').unwrap_or(source.len());
-                lexer = Lexer::new(source, Span::new(line, source.len()));
+                lexer = Lexer::new(source, Span::new(line_end(source, end as usize), source.len()));
             }
             (_, None, _) => {
                 let span = Span { start, end };

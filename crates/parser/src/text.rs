@@ -14,7 +14,7 @@ pub fn skip_blanks(source: &[u8], mut at: usize) -> usize {
     }
 }
 
-fn line_end(source: &[u8], at: usize) -> usize {
+pub fn line_end(source: &[u8], at: usize) -> usize {
     find(source, at, |byte| (byte == b'\n') | (byte == b'\r')).unwrap_or(source.len())
 }
 

@@ -47,6 +47,26 @@ fn layout_and_comments_change_nothing() {
 }
 
 #[test]
+fn a_summary_entry_ends_with_its_line() {
+    for ending in ["\n", "\r\n", "\r"] {
+        assert_eq!(reprint(format!("^0 = blockcount: 5\n{SYNTAX}").replace('\n', ending)), EXPECTED);
+    }
+}
+
+#[test]
+fn a_short_float_just_above_a_tie_rounds_up() {
+    let cases = [
+        ("half 1.0004883", "half 0xH3C01"),
+        ("half 1.00048828125000001", "half 0xH3C01"),
+        ("half 0x3FF0020000000001", "half 0xH3C01"),
+        ("bfloat 1.0039063", "bfloat 0xR3F81"),
+    ];
+    for (inexact, exact) in cases {
+        assert_eq!(reprint(format!("@x = global {inexact}")), reprint(format!("@x = global {exact}")));
+    }
+}
+
+#[test]
 fn no_truncation_panics_and_those_inside_a_body_say_so() {
     for end in (0..SYNTAX.len()).step_by(7) {
         drop(parse(&SYNTAX.as_bytes()[..end], Names::Drop));

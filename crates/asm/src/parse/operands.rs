@@ -1,7 +1,7 @@
 //! Reads registers and constants, and the modifiers that are written around them.
 
+use gcnc_float::Short;
 use gcnc_target::{Operand, RegRange, Target, ValueType};
-use half::{bf16, f16};
 
 use super::Fault;
 use super::lexer::Cursor;
@@ -75,10 +75,10 @@ impl Cursor<'_> {
 
 fn float_bits(value: f64, ty: ValueType) -> i64 {
     match ty {
-        ValueType::F16 | ValueType::PackedF16 | ValueType::B16 => f16::from_f64(value).to_bits().into(),
+        ValueType::F16 | ValueType::PackedF16 | ValueType::B16 => Short::Half.round(value).into(),
         // The inline 1/(2π) is rounded down.
         ValueType::Bf16 | ValueType::PackedBf16 if value as f32 == 0.159_154_94 => 0x3e22,
-        ValueType::Bf16 | ValueType::PackedBf16 => bf16::from_f64(value).to_bits().into(),
+        ValueType::Bf16 | ValueType::PackedBf16 => Short::BFloat.round(value).into(),
         ValueType::B32 | ValueType::F32 | ValueType::PackedB16 => (value as f32).to_bits().into(),
         ValueType::B64 | ValueType::I64 | ValueType::F64 | ValueType::LaneMask => value.to_bits() as i64,
     }

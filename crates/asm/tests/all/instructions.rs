@@ -57,6 +57,7 @@ fn other_spellings_mean_the_same() {
         ("gfx1010", "v_mul_f32 v0, -abs(v1), v2", "v_mul_f32_e64 v0, -|v1|, v2"),
         ("gfx1010", "ds_swizzle_b32 v0, v1 offset:swizzle(SWAP,16)", "ds_swizzle_b32 v0, v1 offset:0x401f"),
         ("gfx1010", "1: s_branch 1f\ns_branch 1b\n1:", "s_branch 1\ns_branch -2"),
+        ("gfx1010", "v_add_f16 v0, 1.0004883, v0", "v_add_f16 v0, 0x3c01, v0"),
         ("gfx1010", ".long 0xbf800001", "s_nop 1"),
     ] {
         assert_eq!(dwords(cpu, one).unwrap(), dwords(cpu, other).unwrap(), "{one}");

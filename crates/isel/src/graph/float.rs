@@ -2,6 +2,7 @@
 //!
 //! Sign changes are integer operations here. Emission turns them into source modifiers.
 
+use gcnc_float::Short;
 use gcnc_ir::FloatType;
 use gcnc_target::Opcode;
 use half::f16;
@@ -57,7 +58,7 @@ impl SignBits {
 impl Graph {
     /// `value`, rounded to `float`.
     pub fn float_const(&mut self, float: Float, value: f64) -> Node {
-        let half = u32::from(f16::from_f64(value).to_bits());
+        let half = u32::from(Short::Half.round(value));
         match float {
             Float::F16 => self.word(half),
             Float::TwoF16 => self.word(half << 16 | half),

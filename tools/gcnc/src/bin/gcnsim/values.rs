@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use gcnc::files;
+use gcnc_float::Short;
 use gcnc_sim::{Arg, Launch};
 use half::{bf16, f16};
 
@@ -164,8 +165,8 @@ impl Type {
             (Some(digits), _) => integer(digits, 16, 0),
             (_, Self::Unsigned(_)) => integer(text, 10, 0),
             (_, Self::Signed(_)) => integer(text, 10, -1 << (width - 1)),
-            (_, Self::F16) => text.parse().ok().map(|value| f16::from_f64(value).to_bits().into()),
-            (_, Self::Bf16) => text.parse().ok().map(|value| bf16::from_f64(value).to_bits().into()),
+            (_, Self::F16) => Short::Half.parse(text).map(u64::from),
+            (_, Self::Bf16) => Short::BFloat.parse(text).map(u64::from),
             (_, Self::F32) => text.parse().ok().map(|value: f32| value.to_bits().into()),
             (_, Self::F64) => text.parse().ok().map(f64::to_bits),
         };
