@@ -58,10 +58,11 @@ impl Reserves {
         let mut storage = Storage::new(function, spilled_scalars.into(), 0);
         // The first of them may all be constants.
         storage.vector_slots = vectors.saturating_sub(budget.vgprs + Reg::VGPRS).into();
-        self.relay |= storage.scalars_in_memory() > 0;
+        self.relay |= storage.scalar_rows() > 0;
         self.scratch |= self.relay || storage.vector_slots > 0;
         self.address |= storage.needs_address();
     }
+
     pub fn cover(&mut self, shortage: Shortage) -> Result<(), Error> {
         match shortage {
             Shortage::Scratch => self.scratch = true,
@@ -123,7 +124,7 @@ impl Assignment {
         let whole_wave_firsts = pool.place_whole_wave(demand)?;
         let mut storage =
             Storage::new(function, scalar.homes.slot_count, most_saved_sgprs(function, analysis, &scalar));
-        if storage.scalars_in_memory() > 0 && !(reserves.scratch && reserves.relay) {
+        if storage.scalar_rows() > 0 && !(reserves.scratch && reserves.relay) {
             return Err(if reserves.scratch { Shortage::Relay } else { Shortage::Scratch });
         }
         for _ in 0..storage.lane_vgpr_count() {

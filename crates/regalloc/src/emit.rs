@@ -9,7 +9,8 @@ use crate::assign::Location;
 /// At most this fraction of a function's VGPRs holds spilled SGPRs.
 const LANE_VGPR_SHARE: u16 = 4;
 
-/// Where spill slots lie. Scalar ones are the lanes of VGPRs while those last, and then scratch, like vector ones.
+/// Where spill slots lie. A vector one is a row of scratch: a dword in each lane. Scalar ones are the lanes of VGPRs
+/// while those last, and then the lanes of rows.
 pub struct Storage {
     target: Target,
     base: Option<Reg>,
@@ -49,13 +50,14 @@ impl Storage {
         (self.save_lanes + self.slot_lanes).div_ceil(self.target.wave.lanes())
     }
 
-    pub fn scalars_in_memory(&self) -> u32 {
-        self.scalar_slots - self.slot_lanes
+    /// The rows that hold scalar slots. They come first.
+    pub fn scalar_rows(&self) -> u32 {
+        (self.scalar_slots - self.slot_lanes).div_ceil(self.target.wave.lanes())
     }
 
     /// The size of the frame with the slots.
     pub fn end(&self) -> u32 {
-        self.start.saturating_add(4 * (self.scalars_in_memory() + self.vector_slots))
+        self.start.saturating_add(4 * (self.scalar_rows() + self.vector_slots))
     }
 
     pub fn needs_address(&self) -> bool {
@@ -89,6 +91,13 @@ impl Storage {
 pub enum Access {
     Load,
     Store,
+}
+
+/// The lanes that are switched on for a moment, whichever were before.
+#[derive(Clone, Copy)]
+pub enum Mask {
+    AllLanes,
+    Lane(u32),
 }
 
 pub struct Emitter<'a> {
@@ -149,15 +158,22 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Runs `body` with EXEC set to `lanes`, and kept in `saved` meanwhile.
-    pub fn under_mask<T>(&mut self, lanes: i64, saved: Reg, body: impl FnOnce(&mut Self) -> T) -> T {
+    /// Runs `body` with EXEC set to `mask`, and kept in `saved` meanwhile.
+    pub fn under_mask<T>(&mut self, mask: Mask, saved: Reg, body: impl FnOnce(&mut Self) -> T) -> T {
         let wave = self.target().wave;
-        let mov = if wave == WaveSize::Wave32 { Opcode::SMovB32 } else { Opcode::SMovB64 };
+        let (mov, bit_field) = match wave {
+            WaveSize::Wave32 => (Opcode::SMovB32, Opcode::SBfmB32),
+            WaveSize::Wave64 => (Opcode::SMovB64, Opcode::SBfmB64),
+        };
         let (exec, saved) = (RegOperand::from(wave.exec()), RegOperand::phys(saved, wave.dwords()));
         let flags = self.flags;
         self.flags |= InstFlags::WHOLE_WAVE;
         self.push(mov, [saved.def().into(), exec.into()]);
-        self.push(mov, [exec.def().into(), Operand::Imm(lanes)]);
+        match mask {
+            Mask::AllLanes => self.push(mov, [exec.def().into(), Operand::Imm(-1)]),
+            // A literal has only 32 bits, and a shift would change SCC.
+            Mask::Lane(lane) => self.push(bit_field, [exec.def().into(), Operand::Imm(1), Operand::Imm(lane.into())]),
+        };
         let outcome = body(self);
         self.push(mov, [exec.def().into(), saved.into()]);
         self.flags = flags;
@@ -181,23 +197,27 @@ impl<'a> Emitter<'a> {
     fn slot(&mut self, access: Access, reg: Reg, bank: Bank, slot: u32) {
         let storage = self.storage;
         match (bank, slot.checked_sub(storage.slot_lanes).zip(storage.relay)) {
-            (Bank::Vector, _) => self.scratch_slot(access, reg, storage.scalars_in_memory() + slot),
+            (Bank::Vector, _) => self.row(access, reg, storage.scalar_rows() + slot),
             (Bank::Scalar, None) => self.lane(access, reg, storage.save_lanes + slot),
-            (Bank::Scalar, Some((slot, (relay, saved_exec)))) => self.under_mask(1, saved_exec, |emitter| {
-                if access == Access::Load {
-                    emitter.scratch_slot(access, relay, slot);
-                }
-                emitter.lane_of(access, reg, relay, 0);
-                if access == Access::Store {
-                    emitter.scratch_slot(access, relay, slot);
-                }
-            }),
+            (Bank::Scalar, Some((slot, (relay, saved_exec)))) => {
+                let lanes = self.target().wave.lanes();
+                let (row, lane) = (slot / lanes, slot % lanes);
+                self.under_mask(Mask::Lane(lane), saved_exec, |emitter| {
+                    if access == Access::Load {
+                        emitter.row(access, relay, row);
+                    }
+                    emitter.lane_of(access, reg, relay, lane);
+                    if access == Access::Store {
+                        emitter.row(access, relay, row);
+                    }
+                });
+            }
         }
     }
 
-    fn scratch_slot(&mut self, access: Access, vgpr: Reg, slot: u32) {
+    fn row(&mut self, access: Access, vgpr: Reg, row: u32) {
         let storage = self.storage;
-        let offset = storage.start.saturating_add(4 * slot);
+        let offset = storage.start.saturating_add(4 * row);
         match storage.address.filter(|_| !storage.is_near(offset)) {
             Some(address) => {
                 self.load(address, Location::Constant(offset as i32));

@@ -14,7 +14,7 @@ use gcnc_target::{Implicit, Opcode, Reg, RegRange};
 use crate::Usage;
 use crate::assign::{Assignment, Location, stack_registers};
 use crate::convention::{callee_saved, clobbered_by};
-use crate::emit::{Access, Emitter, Storage, read, write};
+use crate::emit::{Access, Emitter, Mask, Storage, read, write};
 use crate::regset::{PerBank, RegSet};
 
 const STACK_ALIGN: u32 = 1 << Frame::STACK_ALIGN_LOG2;
@@ -225,7 +225,7 @@ impl<'a> Layout<'a> {
         };
         access_all(emitter, self.vgprs);
         if !self.whole_wave.is_empty() {
-            emitter.under_mask(-1, Reg::VCC_LO, |emitter| access_all(emitter, self.whole_wave));
+            emitter.under_mask(Mask::AllLanes, Reg::VCC_LO, |emitter| access_all(emitter, self.whole_wave));
         }
     }
 }

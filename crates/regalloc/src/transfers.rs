@@ -8,7 +8,7 @@ use gcnc_target::{Reg, RegRange};
 
 use crate::Analysis;
 use crate::assign::{Assignment, Location, Shortage};
-use crate::emit::Emitter;
+use crate::emit::{Emitter, Mask};
 use crate::liveness::{Value, constant_dword};
 use crate::moves::{Sequencer, Transfer};
 use crate::program::{Lanes, Move, MoveKind, Point, Step};
@@ -78,7 +78,8 @@ impl Mover<'_> {
         let saved =
             free(Bank::Scalar).run_starts(dwords, dwords.into()).last().ok_or(Shortage::Window(Bank::Scalar))?;
         let saved = RegRange::new(Reg::sgpr(saved), dwords);
-        self.emitter.under_mask(-1, saved.first, |emitter| self.sequencer.emit(emitter, || free_but(saved.into())))
+        self.emitter
+            .under_mask(Mask::AllLanes, saved.first, |emitter| self.sequencer.emit(emitter, || free_but(saved.into())))
     }
 
     /// Nothing is moved into a dword that is dead, whose register may hold something else.

@@ -148,6 +148,7 @@ impl<'a> Wave<'a> {
             Op::Machine(SOrB32 | SOrB64) => scalar(self, 0) | scalar(self, 1),
             Op::Machine(SXorB32 | SXorB64) => scalar(self, 0) ^ scalar(self, 1),
             Op::Machine(SAndn2B32 | SAndn2B64) => scalar(self, 0) & !scalar(self, 1),
+            Op::Machine(SBfmB32 | SBfmB64) => ((1 << scalar(self, 0)) - 1) << scalar(self, 1),
             Op::Machine(SAddI32) => scalar(self, 0).wrapping_add(scalar(self, 1)),
             Op::Machine(VReadlaneB32) => self.read(sources[0], 0)[scalar(self, 1) as usize].into(),
             Op::Machine(VCmpEqU32) => self.active().map(|lane| u64::from(self.hash(inst, lane) & 1) << lane).sum(),

@@ -5,5 +5,6 @@ mod golden;
 mod lowering;
 mod report;
 mod simulator;
+mod spills;
 mod stages;
 mod stored;
