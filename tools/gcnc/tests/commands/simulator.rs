@@ -36,16 +36,21 @@ define amdgpu_kernel void @stage(ptr addrspace(1) %out, ptr addrspace(3) %shared
 const SCALE: &str = "--kernel scale --groups 1,2 --group-size 2";
 const INPUTS: [&str; 3] = ["k.hsaco", "k.o", "k.ll"];
 
-/// A directory with the source and its two kinds of object.
-struct Folder(TempDir);
+/// A directory with a source, `k.ll`, and what the commands make of it.
+pub struct Folder(TempDir);
 
 impl Folder {
-    fn new(cpu: &str) -> Self {
+    pub fn with_source(source: &str) -> Self {
         let folder = Self(TempDir::new().unwrap());
-        fs::write(folder.0.path().join("k.ll"), SOURCE).unwrap();
+        fs::write(folder.0.path().join("k.ll"), source).unwrap();
+        folder
+    }
+
+    /// With [`SOURCE`] and its two kinds of object.
+    fn new(cpu: &str) -> Self {
+        let folder = Self::with_source(SOURCE);
         for output in ["k.hsaco", "k.o"] {
-            let mut gcnc = Command::new(env!("CARGO_BIN_EXE_gcnc"));
-            assert!(gcnc.current_dir(&folder.0).args(["-mcpu", cpu, "k.ll", "-o", output]).status().unwrap().success());
+            folder.gcnc(&format!("-mcpu {cpu} k.ll -o {output}"));
         }
         folder
     }
@@ -54,11 +59,21 @@ impl Folder {
         fs::read(self.0.path().join(name)).unwrap()
     }
 
+    /// Standard output of a compile that must succeed.
+    #[track_caller]
+    pub fn gcnc(&self, arguments: &str) -> String {
+        self.run(env!("CARGO_BIN_EXE_gcnc"), arguments, 0).0
+    }
+
+    #[track_caller]
+    pub fn gcnsim(&self, arguments: &str, status: i32) -> (String, String) {
+        self.run(env!("CARGO_BIN_EXE_gcnsim"), arguments, status)
+    }
+
     /// Standard output and standard error of a run that must end with `status`.
     #[track_caller]
-    fn gcnsim(&self, arguments: &str, status: i32) -> (String, String) {
-        let mut gcnsim = Command::new(env!("CARGO_BIN_EXE_gcnsim"));
-        let output = gcnsim.current_dir(&self.0).args(arguments.split_whitespace()).output().unwrap();
+    fn run(&self, program: &str, arguments: &str, status: i32) -> (String, String) {
+        let output = Command::new(program).current_dir(&self.0).args(arguments.split_whitespace()).output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(status), "{arguments}: {stderr}");
         (stdout, stderr)

@@ -1,11 +1,8 @@
 //! Runs a kernel with more live scalars than the SGPRs and the lanes that are set aside for them can hold.
 
 use std::fmt::Write;
-use std::fs;
-use std::path::Path;
-use std::process::Command;
 
-use tempfile::TempDir;
+use crate::simulator::Folder;
 
 const SCALARS: usize = 900;
 const SEED: u32 = 0x9e37_79b9;
@@ -24,29 +21,20 @@ fn source() -> String {
     text + "  store i32 %w0, ptr addrspace(1) %out\n  ret void\n}\n"
 }
 
-fn run(program: &str, folder: &Path, arguments: &str) -> String {
-    let output = Command::new(program).current_dir(folder).args(arguments.split_whitespace()).output().unwrap();
-    assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
 /// Only one lane is active, so nearly every scalar lies in the scratch of a lane that is switched off.
 #[test]
 fn scalars_in_scratch_fill_every_lane_and_come_back() {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("k.ll"), source()).unwrap();
-    let gcnc = |arguments: String| run(env!("CARGO_BIN_EXE_gcnc"), folder.path(), &arguments);
-    let gcnsim =
-        |file| run(env!("CARGO_BIN_EXE_gcnsim"), folder.path(), &format!("{file} --group-size 1 out:u32:1 u32:{SEED}"));
+    let folder = Folder::with_source(&source());
+    let gcnsim = |file| folder.gcnsim(&format!("{file} --group-size 1 out:u32:1 u32:{SEED}"), 0).0;
     let interpreted = gcnsim("k.ll");
     for (target, lanes) in
         [("tahiti", 64), ("gfx1010", 32), ("gfx1100", 32), ("gfx1100 -mattr=+wavefrontsize64", 64), ("gfx1201", 32)]
     {
         let arguments = format!("-mtriple=amdgcn-amd-amdhsa -mcpu={target} -max-vgprs=24 k.ll");
-        gcnc(format!("{arguments} -o k.hsaco"));
+        folder.gcnc(&format!("{arguments} -o k.hsaco"));
         assert_eq!(gcnsim("k.hsaco"), interpreted, "{target}");
 
-        let assembly = gcnc(format!("{arguments} -o -"));
+        let assembly = folder.gcnc(&format!("{arguments} -o -"));
         let size = assembly.lines().find_map(|line| line.trim().strip_prefix(".amdhsa_private_segment_fixed_size "));
         let size: usize = size.unwrap().parse().unwrap();
         assert!((1..=4 * SCALARS / lanes).contains(&size), "{target}: {size} bytes");
