@@ -28,12 +28,8 @@ impl Preload {
         while let Some((dwords, opcode)) = loads.into_iter().find(|&(dwords, _)| fits(done, dwords)) {
             let result = RegRange::new(self.registers.first.offset(done.into()), dwords);
             let address = [RegRange::new(self.segment, 2).into(), Operand::Off];
-            insts.push(MachineInst::new(
-                opcode,
-                &[result.into()],
-                &address,
-                Modifiers::with_offset(4 * i32::from(done)),
-            ));
+            let offset = Modifiers::with_offset(4 * i32::from(done));
+            insts.push(MachineInst::new(opcode, &[result.into()], &address, offset));
             done += dwords;
         }
         // A load takes two dwords, and the wait and the jump one each.

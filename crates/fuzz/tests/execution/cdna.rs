@@ -323,6 +323,23 @@ fn inline_assembly_keeps_its_sum_in_agprs_through_a_loop() {
     }
 }
 
+/// gfx908 has no constant addends, and copies an AGPR only through a VGPR.
+#[test]
+fn each_product_gets_its_constant_addend_written() {
+    let product = |name: &str, factor: u32| {
+        format!(
+            "%{name} = call <4 x i32> @llvm.amdgcn.mfma.i32.4x4x4i8(i32 {factor}, i32 2, <4 x i32> splat (i32 7), i32 0, i32 0, i32 0)"
+        )
+    };
+    let source =
+        kernel(&[], "<4 x i32>", &format!("{}\n{}\n%r = mul <4 x i32> %x, %y", product("x", 1), product("y", 3)));
+    let outcome = run(&Setting::of("gfx908"), &source, &launch([]));
+    assert_eq!(first_words(&outcome, 4), vec![vec![9 * 13; 4]; 64]);
+    let assembly = assembly("gfx908", &source);
+    let writes: Vec<_> = assembly.lines().filter(|line| line.contains("v_accvgpr_write")).collect();
+    assert!(writes.len() == 8 && writes.iter().all(|line| line.ends_with(", 7")), "{assembly}");
+}
+
 /// The two groups start as newer and as older firmware does.
 #[test]
 fn leading_arguments_are_preloaded() {

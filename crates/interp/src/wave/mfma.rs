@@ -76,10 +76,11 @@ impl Step<'_, '_> {
             let cells = self.fields(factor, source_lane(lane, permutation), format.bits());
             for (index, &cell) in cells.iter().enumerate().take(count) {
                 let place = if count < share { index / 2 * 4 + self.sparse_place(lane, index, share)? } else { index };
-                let k = place / run * (depth / 2) + lane / line_count * run + place % run;
-                let line = &mut lines[lane % line_count];
-                line[k] =
-                    Number::map([line[k], formats.number(format, cell)], |[a, b]| if a == 0.0 { b } else { a + b });
+                let (half, set) = (place / run, lane / line_count);
+                let entry = &mut lines[lane % line_count][half * (depth / 2) + set * run + place % run];
+                // Two values of a sparse A may name one place.
+                let gather = |[old, new]: [f64; 2]| if old == 0.0 { new } else { old + new };
+                *entry = Number::map([*entry, formats.number(format, cell)], gather);
             }
         }
         if kind == MfmaKind::Scaled {

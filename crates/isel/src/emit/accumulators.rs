@@ -144,7 +144,8 @@ impl Copier<'_> {
                 }
                 _ => continue,
             };
-            if self.function.file(reg) != file {
+            // A product overwrites its addend, and writing constants again is cheaper than copying AGPRs.
+            if self.function.file(reg) != file || file == RegFile::Accumulator && self.is_constant(reg) {
                 let register = self.copy(reg, file).register;
                 inst.operands[index] = RegOperand { register, ..reg }.into();
             }
@@ -153,6 +154,10 @@ impl Copier<'_> {
             self.copies.clear();
         }
         self.insts.push(inst);
+    }
+
+    fn is_constant(&self, reg: RegOperand) -> bool {
+        words_of(&self.contents, reg).iter().all(|word| matches!(word, Operand::Imm(_)))
     }
 
     fn takes_agpr(&self, inst: &Inst, index: usize, reg: RegOperand) -> bool {

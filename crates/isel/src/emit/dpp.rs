@@ -28,37 +28,35 @@ enum OldValue {
     Unknown,
 }
 
+impl OldValue {
+    fn may_be(self, bits: i32) -> bool {
+        self == Self::Undefined || self == Self::Constant(bits)
+    }
+}
+
+/// The moves that may be folded, by their results.
+type Shuffles = FxHashMap<Operand, Shuffle>;
+
 /// Returns whether any move is now unread.
 pub(super) fn fold_moves(function: &mut Function) -> bool {
     if !function.insts().any(|inst| inst.mods.is_dpp()) {
         return false;
     }
-    let (mut reads, mut constants) = (SecondaryMap::<VReg, u32>::new(), FxHashMap::default());
-    for inst in function.insts() {
-        inst.uses().filter_map(RegOperand::vreg).for_each(|vreg| reads[vreg] += 1);
-        if let (Op::Machine(VMovB32), &[Operand::Reg(result), Operand::Imm(bits)]) = (inst.op, &inst.operands[..]) {
-            constants.insert(result.read(), bits as i32);
-        }
-    }
-    let (mut shuffles, mut has_folded) = (FxHashMap::default(), false);
+    let facts = Facts::of(function);
+    let mut has_folded = false;
     function.edit_blocks(|function, block| {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
-        shuffles.clear();
+        let mut shuffles = Shuffles::default();
         for inst in &mut insts {
-            if let (true, Control::Dpp16(dpp), Some(result)) = (inst.is(VMovB32), inst.mods.control, inst.defs().next())
-            {
-                let constant = |old: &Operand| old.reg().and_then(|reg| constants.get(&reg).copied());
-                let old = inst
-                    .sources()
-                    .get(1)
-                    .map_or(OldValue::Undefined, |old| constant(old).map_or(OldValue::Unknown, OldValue::Constant));
-                if result.vreg().is_some_and(|vreg| reads[vreg] == 1) {
-                    shuffles.insert(Operand::from(result.read()), Shuffle { source: inst.sources()[0], dpp, old });
-                }
-            } else if inst.opcode().is_none() && inst.has(Effects::SIDE_EFFECT) || function.writes_exec(inst) {
-                shuffles = FxHashMap::default();
+            let may_change_exec =
+                inst.opcode().is_none() && inst.has(Effects::SIDE_EFFECT) || function.writes_exec(inst);
+            if may_change_exec {
+                shuffles = Shuffles::default();
+            } else if let Some((result, shuffle)) = facts.foldable_move(inst) {
+                shuffles.insert(result, shuffle);
             } else if let Some(folded) = folded(function, inst, &shuffles) {
-                (*inst, has_folded) = (folded, true);
+                *inst = folded;
+                has_folded = true;
             }
         }
         function.blocks[block].insts = insts;
@@ -66,19 +64,60 @@ pub(super) fn fold_moves(function: &mut Function) -> bool {
     has_folded
 }
 
-fn folded(function: &Function, inst: &Inst, shuffles: &FxHashMap<Operand, Shuffle>) -> Option<Inst> {
-    let opcode = inst.opcode().filter(|_| inst.mods == Modifiers::default())?;
+struct Facts {
+    reads: SecondaryMap<VReg, u32>,
+    constants: FxHashMap<RegOperand, i32>,
+}
+
+impl Facts {
+    fn of(function: &Function) -> Self {
+        let (mut reads, mut constants) = (SecondaryMap::new(), FxHashMap::default());
+        for inst in function.insts() {
+            inst.uses().filter_map(RegOperand::vreg).for_each(|vreg| reads[vreg] += 1);
+            if let (Op::Machine(VMovB32), &[Operand::Reg(result), Operand::Imm(bits)]) = (inst.op, &inst.operands[..]) {
+                constants.insert(result.read(), bits as i32);
+            }
+        }
+        Self { reads, constants }
+    }
+
+    /// The result of a DPP move that has one reader, and what the move does.
+    fn foldable_move(&self, inst: &Inst) -> Option<(Operand, Shuffle)> {
+        let (Op::Machine(VMovB32), Control::Dpp16(dpp)) = (inst.op, inst.mods.control) else { return None };
+        let result = inst.defs().next()?;
+        if self.reads[result.vreg()?] != 1 {
+            return None;
+        }
+        let old = match inst.sources().get(1) {
+            None => OldValue::Undefined,
+            Some(Operand::Reg(reg)) if let Some(&bits) = self.constants.get(reg) => OldValue::Constant(bits),
+            Some(_) => OldValue::Unknown,
+        };
+        Some((result.read().into(), Shuffle { source: inst.sources()[0], dpp, old }))
+    }
+}
+
+fn folded(function: &Function, inst: &Inst, shuffles: &Shuffles) -> Option<Inst> {
+    let opcode = inst.opcode()?;
+    if !is_reducing(opcode) || !function.target.supports_dpp(opcode) || inst.mods != Modifiers::default() {
+        return None;
+    }
     let [result, a, b] = inst.operands[..] else { return None };
-    let identity = left_identity(opcode).filter(|_| function.target.supports_dpp(opcode))?;
-    let commuted = || shuffles.get(&b).filter(|_| opcode.info().commuted == Some(opcode)).zip(Some(a));
-    let (&Shuffle { source, mut dpp, old }, other) = shuffles.get(&a).zip(Some(b)).or_else(commuted)?;
-    other.reg().filter(|&reg| function.file(reg) == RegFile::Vector)?;
+    let commutes = opcode.info().commuted == Some(opcode);
+    let (Shuffle { source, mut dpp, old }, other) = match (shuffles.get(&a), shuffles.get(&b)) {
+        (Some(&shuffle), _) => (shuffle, b),
+        (None, Some(&shuffle)) if commutes => (shuffle, a),
+        _ => return None,
+    };
+    if function.file(other.reg()?) != RegFile::Vector {
+        return None;
+    }
 
     let mut operands = vec![result, source, other];
     let reaches_all = dpp.row_mask & dpp.bank_mask == EVERY_ROW_AND_BANK;
-    if reaches_all && (dpp.bound_ctrl || matches!(old, OldValue::Undefined | OldValue::Constant(0))) {
+    if reaches_all && (dpp.bound_ctrl || old.may_be(0)) {
         dpp.bound_ctrl = true;
-    } else if identity.is_some_and(|identity| old == OldValue::Undefined || old == OldValue::Constant(identity)) {
+    } else if left_identity(opcode).is_some_and(|identity| old.may_be(identity)) {
         // A lane that is skipped would have computed the other source.
         operands.push(other);
     } else {
@@ -87,14 +126,18 @@ fn folded(function: &Function, inst: &Inst, shuffles: &FxHashMap<Operand, Shuffl
     Some(Inst { operands: operands.into(), mods: Modifiers::with_control(Control::Dpp16(dpp)), ..*inst })
 }
 
-/// For the operations that reductions and scans use: the first source with which the result is the second, if any.
-fn left_identity(opcode: Opcode) -> Option<Option<i32>> {
-    Some(match opcode {
+/// The operations that reductions and scans use.
+fn is_reducing(opcode: Opcode) -> bool {
+    left_identity(opcode).is_some() || matches!(opcode, VSubNcU32 | VAddF32 | VSubF32 | VMulF32 | VMinF32 | VMaxF32)
+}
+
+/// The first source with which the result has the bits of the second.
+fn left_identity(opcode: Opcode) -> Option<i32> {
+    match opcode {
         VAddNcU32 | VOrB32 | VXorB32 | VMaxU32 => Some(0),
         VAndB32 | VMinU32 => Some(-1),
         VMinI32 => Some(i32::MAX),
         VMaxI32 => Some(i32::MIN),
-        VSubNcU32 | VAddF32 | VSubF32 | VMulF32 | VMinF32 | VMaxF32 => None,
-        _ => return None,
-    })
+        _ => None,
+    }
 }

@@ -29,6 +29,17 @@ impl Shape {
         self.depth * self.side * self.blocks / MAX_LANES
     }
 
+    /// The lane and element that hold value `item` of the stretch of `lane`, if each has so many `bits`.
+    fn factor_place(self, lane: usize, item: usize, bits: usize) -> (usize, usize) {
+        if self.stretch() * bits != 8 * 32 {
+            return (lane, item);
+        }
+        // Eight registers hold two half stretches, which lie half the inner dimension apart.
+        let (sets, half) = (MAX_LANES / self.side, self.stretch() / 2);
+        let piece = 2 * (lane / self.side) + item / half;
+        (piece % sets * self.side + lane % self.side, piece / sets * half + item % half)
+    }
+
     /// The block, row and column of element `item` of C and D in `lane`.
     fn result_place(self, lane: usize, item: usize) -> (usize, usize, usize) {
         let (set, column, sets) = (lane / self.side, lane % self.side, MAX_LANES / self.side);
@@ -44,85 +55,94 @@ impl Shape {
     }
 }
 
+/// For each lane, the values of A or B in its stretch of the inner dimension.
+type Factor = Vec<Vec<f64>>;
+
+/// A × B, with the broadcast of A's blocks and the permutation of B's lanes.
+struct Product {
+    shape: Shape,
+    a: Factor,
+    b: Factor,
+    routing: Mfma,
+}
+
+impl Product {
+    fn element(&self, lane: usize, item: usize) -> f64 {
+        let (shape, Mfma { cbsz, abid, blgp }) = (self.shape, self.routing);
+        let (block, row, column) = shape.result_place(lane, item);
+        let group_size = 1 << cbsz;
+        let a_block = (block - block % group_size + usize::from(abid) % group_size) % shape.blocks;
+        let mut sum = -0.0;
+        for part in 0..shape.depth / shape.stretch() {
+            let lane_of = |block: usize, index: usize| (part * shape.blocks + block) * shape.side + index;
+            let (a, b) = (&self.a[lane_of(a_block, row)], &self.b[permuted(lane_of(block, column), blgp)]);
+            sum += a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        }
+        sum
+    }
+}
+
 impl Executor<'_, '_> {
     pub(super) fn mfma(&mut self, inst: &MachineInst) -> Checked {
         let info = inst.opcode.info();
-        let Some((shape, result)) = info.shape.zip(inst.defs[0].reg()) else { return unsupported(inst) };
-        let (side, ty) = (usize::from(shape.rows), info.defs[0].ty);
-        let result_bits = ty.bits() as usize;
-        let items = usize::from(result.dwords) * 32 / result_bits;
-        let shape = Shape { side, depth: shape.depth.into(), blocks: items * MAX_LANES / (side * side), result_bits };
+        let (Some(size), Some(result)) = (info.shape, inst.defs[0].reg()) else { return unsupported(inst) };
+        let (side, bits) = (usize::from(size.rows), info.defs[0].ty.bits() as usize);
+        let items = usize::from(result.dwords) * 32 / bits;
+        let blocks = items * MAX_LANES / (side * side);
+        let shape = Shape { side, depth: size.depth.into(), blocks, result_bits: bits };
         let [a, b] = [0, 1].map(|source| self.mfma_factor(inst, shape, source));
-
-        let is_plain = !inst.opcode.is_sparse_mfma() && info.elements.is_some_and(|[it, _]| it != Element::Chosen);
-        let Mfma { cbsz, abid, blgp } =
-            if is_plain && ty != ValueType::F64 { inst.modifiers.mfma() } else { Mfma::default() };
-        let negations =
-            if ty == ValueType::F64 && self.target.has(Features::XDL_PIPE) { inst.modifiers.mfma().blgp } else { 0 };
-        let sign = |is_negative: bool| if is_negative { -1.0 } else { 1.0 };
-        let addend = inst.operand(if inst.opcode.is_sparse_mfma() { Role::Old } else { Role::Src2 });
-        let mut results = Vec::with_capacity(items * MAX_LANES);
-        for (lane, item) in (0..MAX_LANES).flat_map(|lane| (0..items).map(move |item| (lane, item))) {
-            let (block, row, column) = shape.result_place(lane, item);
-            let a_block = (block >> cbsz << cbsz | usize::from(abid) & ((1 << cbsz) - 1)) % shape.blocks;
-            let mut sum = -0.0;
-            for part in 0..shape.depth / shape.stretch() {
-                let lane_of = |block: usize, index: usize| (part * shape.blocks + block) * side + index;
-                let (a, b) = (&a[lane_of(a_block, row)], &b[permuted(lane_of(block, column), blgp)]);
-                sum += a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        let product = Product { shape, a, b, routing: routing_of(inst) };
+        for lane in 0..MAX_LANES {
+            // D may overlap C in part, where it is narrow.
+            let sums: Vec<u64> = (0..items).map(|item| self.mfma_sum(inst, &product, lane, item)).collect();
+            for (item, sum) in sums.into_iter().enumerate() {
+                self.registers.set_field(result.into(), lane, item * bits, bits, sum);
             }
-            let old = match addend {
-                // An inline constant stands for every element.
-                Operand::Const(constant) => ty.zero_extend(constant),
-                _ => self.registers.field(addend, lane, item * result_bits, result_bits),
-            };
-            results.push(match ty {
-                ValueType::F32 => Float::standard(Format::Single).encode(sum + Format::Single.value(old)),
-                ValueType::F64 => {
-                    let product = sum * sign(has_bit(negations, 0) != has_bit(negations, 1));
-                    (product + f64::from_bits(old) * sign(has_bit(negations, 2))).to_bits()
-                }
-                _ => old.wrapping_add_signed(sum as i64),
-            });
-        }
-        for (index, value) in results.into_iter().enumerate() {
-            self.registers.set_field(result.into(), index / items, index % items * result_bits, result_bits, value);
         }
         Ok(())
     }
 
-    /// For each lane, the values of A or B in its stretch of the inner dimension: scaled, and with a sparse A's zeros.
-    fn mfma_factor(&self, inst: &MachineInst, shape: Shape, source: usize) -> Vec<Vec<f64>> {
-        let (info, element) = (inst.opcode.info(), inst.opcode.factor_elements(&inst.modifiers)[source]);
-        let (encoding, bits, stretch) =
-            (Encoding::of(element, self.target), usize::from(element.bits()), shape.stretch());
-        let flushes =
-            self.target.has(Features::UNIFIED_VGPR_FILE) && !self.target.has(Features::XDL_PIPE) && bits == 16;
-        let read = |lane: usize, item: usize| match (
-            encoding,
-            self.registers.field(inst.uses[source], lane, item * bits, bits),
-        ) {
-            (Encoding::Ieee(format), code) if flushes => format.value(format.flush(code)),
-            (_, code) => encoding.value(code),
+    fn mfma_sum(&self, inst: &MachineInst, product: &Product, lane: usize, item: usize) -> u64 {
+        let (ty, bits) = (inst.opcode.info().defs[0].ty, product.shape.result_bits);
+        let addend = match inst.operand(if inst.opcode.is_sparse_mfma() { Role::Old } else { Role::Src2 }) {
+            // An inline constant stands for every element.
+            Operand::Const(constant) => ty.zero_extend(constant),
+            registers => self.registers.field(registers, lane, item * bits, bits),
         };
-        // Eight registers hold two half stretches, which lie half the inner dimension apart.
-        let is_split = stretch * bits == 256;
+        let product = product.element(lane, item);
+        match ty {
+            ValueType::F32 => Float::standard(Format::Single).encode(product + Format::Single.value(addend)),
+            ValueType::F64 => {
+                // Since gfx942, `blgp` holds the negations of A, B and C.
+                let negations = if self.target.has(Features::XDL_PIPE) { inst.modifiers.mfma().blgp } else { 0 };
+                let [a, b, c] = [0, 1, 2].map(|source| if has_bit(negations, source) { -1.0 } else { 1.0 });
+                (a * b * product + c * f64::from_bits(addend)).to_bits()
+            }
+            _ => addend.wrapping_add_signed(product as i64),
+        }
+    }
+
+    /// The values are scaled, and a sparse A has its zeros.
+    fn mfma_factor(&self, inst: &MachineInst, shape: Shape, source: usize) -> Factor {
+        let element = inst.opcode.factor_elements(&inst.modifiers)[source];
+        let (encoding, bits) = (Encoding::of(element, self.target), usize::from(element.bits()));
+        let is_gfx90a = self.target.has(Features::UNIFIED_VGPR_FILE) && !self.target.has(Features::XDL_PIPE);
+        let read = |(lane, item): (usize, usize)| {
+            let code = self.registers.field(inst.uses[source], lane, item * bits, bits);
+            match encoding {
+                Encoding::Ieee(format) if is_gfx90a && bits == 16 => format.value(format.flush(code)),
+                _ => encoding.value(code),
+            }
+        };
+        let (is_scaled, stretch) = (inst.opcode.info().is(Traits::SCALED), shape.stretch());
+        debug_assert!(!is_scaled || stretch == SCALE_SPAN);
         let of_lane = |lane: usize| -> Vec<f64> {
             if source == 0 && inst.opcode.is_sparse_mfma() {
-                return self.spread(inst, lane, stretch, |item| read(lane, item));
+                return self.spread(inst, lane, stretch, |item| read((lane, item)));
             }
-            let scale = if info.is(Traits::SCALED) { self.mfma_scale(inst, source, lane) } else { 1.0 };
-            let (sets, half) = (MAX_LANES / shape.side, stretch / 2);
-            let value = |item: usize| {
-                let piece = 2 * (lane / shape.side) + item / half.max(1);
-                match is_split {
-                    true => read(piece % sets * shape.side + lane % shape.side, piece / sets * half + item % half),
-                    false => read(lane, item),
-                }
-            };
-            (0..stretch).map(|item| value(item) * scale).collect()
+            let scale = if is_scaled { self.mfma_scale(inst, source, lane) } else { 1.0 };
+            (0..stretch).map(|item| read(shape.factor_place(lane, item, bits)) * scale).collect()
         };
-        debug_assert!(!info.is(Traits::SCALED) || stretch == SCALE_SPAN);
         (0..MAX_LANES).map(of_lane).collect()
     }
 
@@ -143,6 +163,12 @@ impl Executor<'_, '_> {
         }
         values
     }
+}
+
+/// Sparse products, those of doubles and those with a choice of formats give these fields other meanings.
+fn routing_of(inst: &MachineInst) -> Mfma {
+    let has_routing = !matches!(inst.opcode.info().elements, None | Some([Element::Chosen | Element::F64, _]));
+    if has_routing && !inst.opcode.is_sparse_mfma() { inst.modifiers.mfma() } else { Mfma::default() }
 }
 
 /// The lane whose B stands in for that of `lane`.
