@@ -12,6 +12,7 @@
 //! ```
 
 mod atomics;
+mod bfloat;
 mod block_memory;
 mod buffer_pointers;
 mod hardware;
@@ -77,7 +78,8 @@ pub fn expand_each(
 
 fn check_long_vectors(body: &Body, expanded: impl Iterator<Item = Value>) -> Result<()> {
     let mut total = 0;
-    for inst in expanded.filter(|&inst| matches!(body.op(inst), Op::Binary(_)) && body.ty(inst).is_vector()) {
+    let loops = |inst| matches!(body.op(inst), Op::Binary(op) if op == BinaryOp::FRem || op.is_division());
+    for inst in expanded.filter(|&inst| loops(inst) && body.ty(inst).is_vector()) {
         let dwords = body.ty(inst).element_count() * body.ty(inst).element_bits().div_ceil(32);
         total += if dwords > SHORT_VECTOR_DWORDS { dwords } else { 0 };
         if total > MOST_DWORDS {
@@ -100,6 +102,9 @@ fn expansion_of(module: &Module, body: &Body, target: &Target, inst: Value, is_r
             if target.has(Features::FLAT_SCRATCH_BY_DWORD) && body.may_be_wide_private_atomic(inst) =>
         {
             Some(atomics::expand_wide_flat_transfer)
+        }
+        Op::Binary(BinaryOp::FAdd | BinaryOp::FSub) if bfloat::fusable_product(body, inst).is_some() => {
+            Some(bfloat::fuse)
         }
         Op::Binary(BinaryOp::FRem) => Some(remainder::expand),
         Op::Binary(op) if op.is_division() && body.ty(inst).element_bits() > 64 => Some(wide_division::expand),

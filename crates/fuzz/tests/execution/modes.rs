@@ -87,6 +87,33 @@ fn subtracting_from_zero_flushes_its_operand() {
     expect_words(&source, &launch, &expected);
 }
 
+/// The square of `1 + 2^-7` is `1 + 2^-6 + 2^-14`, and a `bfloat` has no room for the last term.
+#[test]
+fn bfloats_fuse_only_where_they_may_contract() {
+    let (x, y, rest) = (1.0 + 2f32.powi(-7), 1.0 + 2f32.powi(-6), 2f32.powi(-14));
+    for (flags, sum, y, expected) in [
+        ("contract", "fadd contract bfloat %p, %c", -y, rest),
+        ("contract", "fadd contract bfloat %c, %p", -y, rest),
+        ("contract", "fsub contract bfloat %p, %c", y, rest),
+        ("contract", "fsub contract bfloat %c, %p", y, -rest),
+        ("contract", "fsub bfloat %p, %c", y, 0.0),
+        ("", "fsub contract bfloat %p, %c", y, 0.0),
+    ] {
+        let instructions = format!(
+            "%a = fptrunc float %x to bfloat
+             %c = fptrunc float %y to bfloat
+             %p = fmul {flags} bfloat %a, %a
+             %s = {sum}
+             %r = fpext bfloat %s to float"
+        );
+        let (launch, expected) = case(&[x], &[y], |_, _| expected);
+        for cpu in ["gfx803", "gfx90a", "gfx950", "gfx1100"] {
+            let run = Setting::of(cpu).compile(&kernel("", &instructions)).run(&launch, &Default::default());
+            assert_eq!(words(&run.unwrap().outcome.buffers[0]), expected, "{cpu}: {instructions}");
+        }
+    }
+}
+
 #[test]
 fn a_power_is_accurate_however_large_its_exponent() {
     let source = kernel("", "%r = call float @llvm.pow.f32(float %x, float %y)");
