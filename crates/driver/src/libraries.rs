@@ -11,13 +11,14 @@ use gcnc_ir::{
 };
 use gcnc_target::{Target, WaveSize};
 
+use crate::overrides::DefaultDenormals;
 use crate::pipeline::{CLEAN_CALLEE, PARSE};
 use crate::tracer::Tracer;
 use crate::{Diagnostic, Options, function, target};
 
 /// The `__oclc_*` constants. A shortcut is taken only if every function of `module` allows it.
 pub fn control_constants(module: &Module, options: &Options, target: &Target) -> Result<Vec<Global>, Diagnostic> {
-    let shared = shared_float_attrs(module, &EntitySet::new());
+    let shared = shared_float_attrs(module, &EntitySet::new(), DefaultDenormals::of(options)?);
     let flushes = DenormalMode { output: DenormalKind::PreserveSign, input: DenormalKind::PreserveSign };
     let [major, minor, stepping] = target.processor.version();
     let has_old_layout = module.functions().any(|(_, function)| module.has_old_hidden_arguments(function));
@@ -47,10 +48,18 @@ fn constant(name: &str, ty: Type, value: u32) -> Global {
 }
 
 /// The floating-point attributes that suit every function which is not `from_libraries`.
-fn shared_float_attrs(module: &Module, from_libraries: &EntitySet<GlobalId>) -> FunctionAttrs {
+fn shared_float_attrs(
+    module: &Module,
+    from_libraries: &EntitySet<GlobalId>,
+    denormals: DefaultDenormals,
+) -> FunctionAttrs {
     let own = module.functions().filter(|&(id, function)| function.is_defined && !from_libraries.contains(id));
-    let mut all = own.map(|(_, function)| &function.attrs);
-    let mut shared = all.next().cloned().unwrap_or_default();
+    let mut all = own.map(|(_, function)| {
+        let mut attrs = function.attrs.clone();
+        denormals.apply(&mut attrs);
+        attrs
+    });
+    let mut shared = all.next().unwrap_or_default();
     for attrs in all {
         let dynamic = DenormalMode { output: DenormalKind::Dynamic, input: DenormalKind::Dynamic };
         let common = |one: DenormalMode, other: DenormalMode| Some(if one == other { one } else { dynamic });
@@ -78,7 +87,7 @@ pub fn specialize(
         return Ok(());
     }
     let Program { module, bodies } = program;
-    let shared = shared_float_attrs(module, from_libraries);
+    let shared = shared_float_attrs(module, from_libraries, DefaultDenormals::of(tracer.options)?);
     for id in from_libraries.iter() {
         if let GlobalKind::Function(function) = &mut module.globals[id].kind {
             adopt_float_attrs(&mut function.attrs, &shared);

@@ -1,16 +1,14 @@
 //! The options that stand for attributes and linkage, which are written into the module before it is compiled.
 
-use gcnc_ir::{DenormalMode, FunctionFlags, GlobalKind, Linkage, Program, Visibility};
+use gcnc_ir::{DenormalMode, FunctionAttrs, FunctionFlags, GlobalKind, Linkage, Program, Visibility};
 
 use crate::{Diagnostic, Options};
 
 pub fn apply(program: &mut Program, options: &Options) -> Result<(), Diagnostic> {
-    let (denormals, denormals_f32) = (denormal_mode(&options.denormals)?, denormal_mode(&options.denormals_f32)?);
+    let denormals = DefaultDenormals::of(options)?;
     for global in program.module.globals.values_mut() {
         let GlobalKind::Function(function) = &mut global.kind else { continue };
-        let attrs = &mut function.attrs;
-        attrs.stated_denormals = attrs.stated_denormals.or(denormals);
-        attrs.stated_denormals_f32 = attrs.stated_denormals_f32.or(denormals_f32);
+        denormals.apply(&mut function.attrs);
         if options.internalize && !function.calling_conv.is_entry() && global.is_exported() && !global.used {
             (global.linkage, global.visibility, global.comdat) = (Linkage::Internal, Visibility::Default, None);
         }
@@ -21,6 +19,24 @@ pub fn apply(program: &mut Program, options: &Options) -> Result<(), Diagnostic>
         }
     }
     Ok(())
+}
+
+/// The modes of functions that state none.
+#[derive(Clone, Copy)]
+pub struct DefaultDenormals {
+    all: Option<DenormalMode>,
+    f32: Option<DenormalMode>,
+}
+
+impl DefaultDenormals {
+    pub fn of(options: &Options) -> Result<Self, Diagnostic> {
+        Ok(Self { all: denormal_mode(&options.denormals)?, f32: denormal_mode(&options.denormals_f32)? })
+    }
+
+    pub fn apply(self, attrs: &mut FunctionAttrs) {
+        attrs.stated_denormals = attrs.stated_denormals.or(self.all);
+        attrs.stated_denormals_f32 = attrs.stated_denormals_f32.or(self.f32);
+    }
 }
 
 fn denormal_mode(text: &Option<String>) -> Result<Option<DenormalMode>, Diagnostic> {

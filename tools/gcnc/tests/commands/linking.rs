@@ -130,6 +130,22 @@ fn a_device_library_is_configured_for_the_target_even_without_optimisation() {
 }
 
 #[test]
+fn a_device_library_follows_the_denormal_mode_of_the_options() {
+    let library = "@__oclc_daz_opt = external addrspace(4) constant i8
+        define i32 @f() {
+          %flushes = load i8, ptr addrspace(4) @__oclc_daz_opt
+          %result = zext i8 %flushes to i32
+          ret i32 %result
+        }";
+    let inputs = [Input::module("k.ll", KERNEL.as_bytes()), Input::device_library("ocml.bc", library.as_bytes())];
+    for (mode, flushes) in [("ieee", 0), ("preserve-sign", 1)] {
+        let mut options = Options::for_cpu("gfx1030");
+        (options.format, options.denormals_f32) = (Format::CodeObject, Some(mode.to_owned()));
+        assert_eq!(result_of(&compile_inputs(&inputs, &options).unwrap().bytes), flushes, "{mode}");
+    }
+}
+
+#[test]
 fn a_code_object_has_no_undefined_function_unless_that_is_allowed() {
     let error = link(&[KERNEL], &[]).unwrap_err();
     assert_eq!(error.message, "the function `f` is not defined");
