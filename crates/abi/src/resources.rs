@@ -51,7 +51,7 @@ impl ModuleAbi {
             let deepest = deepest.map(|&callee| resources[callee].stack_bytes).max().unwrap_or(0);
             let own = &mut resources[id];
             if deepest > 0 {
-                let frame = own.stack_bytes.checked_next_multiple_of(1 << Frame::STACK_ALIGN_LOG2);
+                let frame = own.stack_bytes.checked_next_multiple_of(Frame::STACK_ALIGN.bytes() as u32);
                 own.stack_bytes = frame.unwrap_or(u32::MAX).saturating_add(deepest);
             }
             own.has_dynamic_stack |= callees.iter().any(|&callee| !finished.contains(callee));

@@ -3,11 +3,12 @@
 use cranelift_entity::SecondaryMap;
 use gcnc_mir::Symbol;
 use gcnc_object::elf::{
-    self, Binding, Object, Relocation, RelocationKind, SectionKind, SectionOffset, SymbolId, SymbolKind,
+    self, Binding, MAX_ZEROED_BYTES, Object, Relocation, RelocationKind, SectionKind, SectionOffset, SymbolId,
+    SymbolKind,
 };
-use gcnc_target::Os;
+use gcnc_target::{Align, Os};
 
-use crate::descriptor::{DESCRIPTOR_ALIGN_LOG2, DESCRIPTOR_BYTES, ENTRY_OFFSET, HEADER_BYTES, descriptor, header};
+use crate::descriptor::{DESCRIPTOR_ALIGN, DESCRIPTOR_BYTES, ENTRY_OFFSET, HEADER_BYTES, descriptor, header};
 use crate::emit::relocation_of;
 use crate::module::Global;
 use crate::sections::Group;
@@ -19,15 +20,13 @@ use crate::{
 
 /// A section is built in memory, and a few bytes of input can ask for any amount of zeros or padding.
 const MAX_SECTION_BYTES: u64 = 1 << 28;
-/// Zeroed variables take no room in the file.
-const MAX_ZEROED_BYTES: u64 = 1 << 48;
 
 /// The object's first symbols are the module's, by their numbers.
 pub(crate) fn build(mut module: Module, sections: &[Group]) -> Result<Object, Error> {
     let mut object = Object::new(module.target, module.code_object_version);
     let needed = module.needed_symbols();
     object.symbols = module.globals.iter().map(|(symbol, global)| undefined(global, needed[symbol])).collect();
-    object[SectionKind::Text].align_log2 = module.assembled.align_log2.max(2);
+    object[SectionKind::Text].align = module.assembled.align.max(Align::DWORD);
     object[SectionKind::Text].bytes = std::mem::take(&mut module.assembled.bytes);
 
     let (mut code_starts, mut streams) = (SecondaryMap::new(), vec![(0, &module.assembled)]);
@@ -50,8 +49,8 @@ pub(crate) fn build(mut module: Module, sections: &[Group]) -> Result<Object, Er
             }
         }
         let ends_code = position == 0 || position + 1 == code.len() && module.file_type == FileType::CodeObject;
-        if let Some((align_log2, dwords, filler)) = module.end_padding().filter(|_| ends_code) {
-            align_code(&mut object, align_log2, filler);
+        if let Some((align, dwords, filler)) = module.end_padding().filter(|_| ends_code) {
+            align_code(&mut object, align, filler);
             object[SectionKind::Text].bytes.extend(filler.to_le_bytes().repeat(dwords));
         }
     }
@@ -79,13 +78,13 @@ pub(crate) fn build(mut module: Module, sections: &[Group]) -> Result<Object, Er
 fn open_section(object: &mut Object, module: &Module, section: &Group) -> Result<(), Error> {
     let Some(name) = &section.name else { return Ok(()) };
     let alignment = |&symbol: &Symbol| match &module.globals[symbol].definition {
-        Some(Definition::Function(function)) => function.alignment_log2(),
-        Some(Definition::Variable(variable)) => variable.align_log2,
-        _ => 0,
+        Some(Definition::Function(function)) => function.alignment(),
+        Some(Definition::Variable(variable)) => variable.align,
+        _ => Align::BYTE,
     };
-    let align_log2 = section.members.iter().map(alignment).max().unwrap_or(0);
-    check_room(object, section.kind, 0, align_log2, &module.globals[section.members[0]])?;
-    object.open_named_section(section.kind, name.clone(), align_log2);
+    let align = section.members.iter().map(alignment).max().unwrap_or_default();
+    check_room(object, section.kind, 0, align, &module.globals[section.members[0]])?;
+    object.open_named_section(section.kind, name.clone(), align);
     Ok(())
 }
 
@@ -117,8 +116,8 @@ fn function(
         let words = crate::graphics::config(function).into_iter().flat_map(|(register, value)| [register, value]);
         object[SectionKind::Config].bytes.extend(words.flat_map(u32::to_le_bytes));
     }
-    check_room(object, SectionKind::Text, function.code.contents.len() as u64, function.alignment_log2(), global)?;
-    align_code(object, function.alignment_log2(), S_NOP);
+    check_room(object, SectionKind::Text, function.code.contents.len() as u64, function.alignment(), global)?;
+    align_code(object, function.alignment(), S_NOP);
     let text = &mut object[SectionKind::Text];
     let start = text.size();
     let mut kind = SymbolKind::Function;
@@ -151,7 +150,7 @@ fn kernel_descriptor(
     function: &FunctionDefinition,
     kernel: &Kernel,
 ) {
-    let start = align_data(object, SectionKind::ReadOnly, DESCRIPTOR_ALIGN_LOG2);
+    let start = align_data(object, SectionKind::ReadOnly, DESCRIPTOR_ALIGN);
     let section = &mut object[SectionKind::ReadOnly];
     section.bytes.extend(descriptor(function, kernel).pack(DESCRIPTOR_BYTES));
     section.relocations.push(Relocation {
@@ -182,8 +181,8 @@ fn variable(
     variable: &Variable,
     kind: SectionKind,
 ) -> Result<(), Error> {
-    check_room(object, kind, variable.size, variable.align_log2, global)?;
-    let start = align_data(object, kind, variable.align_log2);
+    check_room(object, kind, variable.size, variable.align, global)?;
+    let start = align_data(object, kind, variable.align);
     let section = &mut object[kind];
     if kind == SectionKind::Zeroed {
         section.zeroed += variable.size;
@@ -222,25 +221,25 @@ fn relocate(object: &mut Object, module: &Module, holder: Symbol, pointer: &Poin
     Ok(())
 }
 
-fn check_room(object: &Object, kind: SectionKind, size: u64, align_log2: u8, global: &Global) -> Result<(), Error> {
+fn check_room(object: &Object, kind: SectionKind, size: u64, align: Align, global: &Global) -> Result<(), Error> {
     let limit = if kind == SectionKind::Zeroed { MAX_ZEROED_BYTES } else { MAX_SECTION_BYTES };
-    let fits = u32::from(align_log2) < MAX_SECTION_BYTES.ilog2()
-        && object[kind].size().next_multiple_of(1 << align_log2).saturating_add(size) <= limit;
+    let fits =
+        align.log2() < MAX_SECTION_BYTES.ilog2() && align.round_up(object[kind].size()).saturating_add(size) <= limit;
     if fits { Ok(()) } else { Err(Error::TooLarge(global.name.plain().to_owned())) }
 }
 
-fn align_code(object: &mut Object, align_log2: u8, filler: u32) {
+fn align_code(object: &mut Object, align: Align, filler: u32) {
     let end = object[SectionKind::Text].bytes.len();
-    align_data(object, SectionKind::Text, align_log2);
+    align_data(object, SectionKind::Text, align);
     let padding = object[SectionKind::Text].bytes[end..].rchunks_exact_mut(4);
     padding.for_each(|dword| dword.copy_from_slice(&filler.to_le_bytes()));
 }
 
 /// Returns the new size.
-fn align_data(object: &mut Object, kind: SectionKind, align_log2: u8) -> u64 {
+fn align_data(object: &mut Object, kind: SectionKind, align: Align) -> u64 {
     let section = &mut object[kind];
-    let size = section.size().next_multiple_of(1 << align_log2);
-    section.align_log2 = section.align_log2.max(align_log2);
+    let size = align.round_up(section.size());
+    section.align = section.align.max(align);
     if kind == SectionKind::Zeroed {
         section.zeroed = size;
     } else {

@@ -2,7 +2,7 @@
 
 use gcnc_mir::{FloatMode, Symbol, SymbolRef};
 use gcnc_object::elf::SectionKind;
-use gcnc_target::Target;
+use gcnc_target::{Align, Target};
 
 use crate::debug::Mark;
 use crate::stream::Stream;
@@ -23,7 +23,7 @@ pub enum Definition {
 pub struct FunctionDefinition {
     pub code: Code,
     /// Raised to what the hardware needs.
-    pub align_log2: u8,
+    pub align: Align,
     /// For a kernel or shader, this covers everything that it calls.
     pub resources: Resources,
     pub kind: FunctionKind,
@@ -40,7 +40,7 @@ pub enum FunctionKind {
 #[derive(Clone, Debug, Default)]
 pub struct Variable {
     pub size: u64,
-    pub align_log2: u8,
+    pub align: Align,
     pub is_constant: bool,
     /// The start of its contents. The rest is zero.
     pub bytes: Vec<u8>,
@@ -60,10 +60,14 @@ pub struct Pointer {
     pub addend: i64,
 }
 
+/// The hardware takes the address of a kernel or shader without its low eight bits.
+const ENTRY_ALIGN: Align = Align::from_log2(8);
+
 impl FunctionDefinition {
-    pub(crate) fn alignment_log2(&self) -> u8 {
-        let of_assembly = self.code.assembled.as_ref().map_or(0, |stream| stream.align_log2);
-        self.align_log2.max(of_assembly).max(if matches!(self.kind, FunctionKind::Callable) { 2 } else { 8 })
+    pub(crate) fn alignment(&self) -> Align {
+        let of_assembly = self.code.assembled.as_ref().map_or(Align::BYTE, |stream| stream.align);
+        let of_kind = if matches!(self.kind, FunctionKind::Callable) { Align::DWORD } else { ENTRY_ALIGN };
+        self.align.max(of_assembly).max(of_kind)
     }
 }
 

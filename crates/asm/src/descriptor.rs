@@ -2,12 +2,12 @@
 //!
 //! Each is a list of fields, which is printed as directives or packed into bytes.
 
-use gcnc_target::{Features, Processor, Target, WaveSize, first_agpr};
+use gcnc_target::{Align, Features, Processor, Target, WaveSize, first_agpr};
 
 use crate::{FunctionDefinition, Inputs, Kernel};
 
 pub(crate) const DESCRIPTOR_BYTES: usize = 64;
-pub(crate) const DESCRIPTOR_ALIGN_LOG2: u8 = 6;
+pub(crate) const DESCRIPTOR_ALIGN: Align = Align::from_log2(6);
 /// Where a descriptor holds the distance to its kernel.
 pub(crate) const ENTRY_OFFSET: u64 = 16;
 pub(crate) const HEADER_BYTES: usize = 256;

@@ -1,8 +1,7 @@
 //! Emits the body of one function, which depends on no other.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use gcnc_mir::Relocation;
-use gcnc_mir::{AsmId, Block, Function, Inst, InstFlags, Op, Operand, Pseudo, Symbol, SymbolRef};
+use gcnc_mir::{AsmId, Block, Function, Inst, InstFlags, Op, Operand, Pseudo, Relocation, Symbol, SymbolRef};
 use gcnc_object::elf::RelocationKind;
 use gcnc_object::{encode, encode_dual};
 use gcnc_target::{MachineInst, Opcode};
@@ -12,7 +11,7 @@ use crate::parse::{Purpose, Scope, assemble_into};
 use crate::preload::{HEADER_BYTES_LOG2, Preload};
 use crate::print::Printer;
 use crate::stream::{Label, S_NOP, Stream};
-use crate::text::put;
+use crate::text::{put, put_addend};
 use crate::{Code, Error, FileType, Module, inline};
 
 impl Module {
@@ -86,13 +85,6 @@ pub(crate) fn relocation_of(reference: SymbolRef) -> Option<(RelocationKind, &'s
         Relocation::AbsoluteHigh => (RelocationKind::Abs32Hi, "@abs32@hi"),
         Relocation::PcRelative | Relocation::GotPcRelative => return None,
     })
-}
-
-/// Appends `+addend`, unless it is 0.
-pub(crate) fn put_addend(out: &mut String, addend: i64) {
-    if addend != 0 {
-        put!(out, if addend > 0 { "+" } else { "" }, addend);
-    }
 }
 
 struct Emitter<'a> {

@@ -4,14 +4,11 @@ use gcnc_mir::Symbol;
 use gcnc_object::elf::{SectionKind, SectionName, StructorArray};
 use gcnc_target::Os;
 
-use crate::descriptor::{
-    DESCRIPTOR_ALIGN_LOG2, DESCRIPTOR_BYTES, ENTRY_OFFSET, HEADER_BYTES, Record, descriptor, header,
-};
-use crate::emit::put_addend;
+use crate::descriptor::{DESCRIPTOR_ALIGN, DESCRIPTOR_BYTES, ENTRY_OFFSET, HEADER_BYTES, Record, descriptor, header};
 use crate::module::Global;
 use crate::name::Name;
 use crate::sections::Group;
-use crate::text::{Hex, put};
+use crate::text::{Hex, put, put_addend};
 use crate::{Definition, FunctionDefinition, FunctionKind, Linkage, Module, Variable, Visibility};
 
 pub(crate) fn write(mut module: Module, sections: &[Group]) -> Vec<Vec<u8>> {
@@ -43,7 +40,7 @@ fn prologue(module: &Module, out: &mut String) {
         put!(out, "\t.amdgcn_target \"", module.target.id().as_str(), "\"\n");
     }
     if module.target.os == Os::AmdHsa {
-        put!(out, "\t.amdhsa_code_object_version ", module.code_object_version, '\n');
+        put!(out, "\t.amdhsa_code_object_version ", module.code_object_version.number(), '\n');
     }
     out.push_str(&module.debug_info.file_directives);
     if !module.inline_asm.is_empty() {
@@ -62,7 +59,7 @@ fn open_function(global: &Global, function: &FunctionDefinition, section: &Group
     }
     enter(section, out);
     attributes(global, out);
-    put!(out, "\t.p2align\t", function.alignment_log2(), "\n\t.type\t", name, ",@function\n");
+    put!(out, "\t.p2align\t", function.alignment().log2(), "\n\t.type\t", name, ",@function\n");
     if let (FunctionKind::Kernel(kernel), Os::Mesa3d) = (&function.kind, os) {
         if !global.name.is_quoted() {
             put!(out, "\t.amdgpu_hsa_kernel ", name, '\n');
@@ -103,7 +100,7 @@ fn close_function(symbol: Symbol, global: &Global, function: &FunctionDefinition
     }
     if let (FunctionKind::Kernel(kernel), Os::AmdHsa) = (&function.kind, os) {
         switch_to(SectionKind::ReadOnly, out);
-        put!(out, "\t.p2align\t", DESCRIPTOR_ALIGN_LOG2, '\n');
+        put!(out, "\t.p2align\t", DESCRIPTOR_ALIGN.log2(), '\n');
         if global.name.has_escapes() {
             return descriptor_as_data(global, &descriptor(function, kernel), out);
         }
@@ -137,8 +134,8 @@ fn directives(record: &Record, prefix: &str, separator: &str, out: &mut String) 
 
 /// Everything after the functions.
 fn epilogue(module: &Module, sections: &[Group], out: &mut String) {
-    if let Some((align_log2, dwords, filler)) = module.end_padding() {
-        put!(out, "\n\t.text\n\t.p2alignl ", align_log2, ", ", Hex(filler.into()), '\n');
+    if let Some((align, dwords, filler)) = module.end_padding() {
+        put!(out, "\n\t.text\n\t.p2alignl ", align.log2(), ", ", Hex(filler.into()), '\n');
         put!(out, "\t.fill ", dwords as u32, ", 4, ", Hex(filler.into()), '\n');
     }
     for (section, symbol) in members(sections) {
@@ -175,7 +172,7 @@ fn variable(module: &Module, global: &Global, variable: &Variable, section: &Gro
     out.push('\n');
     enter(section, out);
     attributes(global, out);
-    put!(out, "\t.p2align\t", variable.align_log2, "\n\t.type\t", name, ",@object\n", name, ":\n");
+    put!(out, "\t.p2align\t", variable.align.log2(), "\n\t.type\t", name, ",@object\n", name, ":\n");
     let mut written = 0;
     for pointer in &variable.pointers {
         data(&variable.bytes, written..pointer.offset, out);

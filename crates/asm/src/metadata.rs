@@ -1,6 +1,6 @@
 //! The note from which a runtime learns each kernel's arguments and needs.
 
-use gcnc_target::{Features, Os};
+use gcnc_target::{CodeObjectVersion, Features, Os};
 use rmpv::Value;
 
 use crate::module::Global;
@@ -25,13 +25,13 @@ fn hsa_metadata(module: &Module) -> Value {
         ("amdhsa.kernels", some(kernels.collect::<Vec<_>>())),
         ("amdhsa.printf", list(module.printf_formats.iter().map(String::as_str))),
         ("amdhsa.target", some(module.target.id())),
-        ("amdhsa.version", list([1, if module.code_object_version >= 5 { 2 } else { 1 }])),
+        ("amdhsa.version", list([1, if module.code_object_version >= CodeObjectVersion::V5 { 2 } else { 1 }])),
     ])
 }
 
 fn kernel(module: &Module, global: &Global, function: &FunctionDefinition, kernel: &Kernel) -> Value {
     let (resources, target) = (&function.resources, &function.code.target);
-    let from_version_5 = |value: Option<Value>| value.filter(|_| module.code_object_version >= 5);
+    let from_version_5 = |value: Option<Value>| value.filter(|_| module.code_object_version >= CodeObjectVersion::V5);
     let kind = kernel.launched_at.map(|event| match event {
         LoaderEvent::Load => "init",
         LoaderEvent::Unload => "fini",

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use gcnc_mir::{Loc, Symbol};
-use gcnc_target::{Opcode, Os, Target};
+use gcnc_target::{Align, CodeObjectVersion, Opcode, Os, Target};
 
 use crate::debug::DebugInfo;
 use crate::name::Name;
@@ -28,7 +28,7 @@ pub struct Module {
     /// Whether code is also printed, for [`Self::to_assembly`].
     pub keeps_text: bool,
     /// 4 to 6. Only `amdhsa` has one.
-    pub code_object_version: u8,
+    pub code_object_version: CodeObjectVersion,
     /// The format strings of `llvm.printf.fmts`.
     pub printf_formats: Vec<String>,
     /// Module-level inline assembly.
@@ -55,7 +55,7 @@ pub(crate) struct Global {
 }
 
 impl Module {
-    pub fn new(target: Target, file_type: FileType, code_object_version: u8) -> Module {
+    pub fn new(target: Target, file_type: FileType, code_object_version: CodeObjectVersion) -> Module {
         let globals = PrimaryMap::new();
         Module {
             target,
@@ -106,12 +106,13 @@ impl Module {
         Some(copy)
     }
 
-    /// The padding that prefetching may read: its alignment as a power of two, its dwords, and what fills them.
-    pub(crate) fn end_padding(&self) -> Option<(u8, usize, u32)> {
+    /// The padding that prefetching may read: its alignment, its dwords, and what fills them.
+    pub(crate) fn end_padding(&self) -> Option<(Align, usize, u32)> {
         let processor = self.target.processor;
         let needed = processor.end_padding_bytes > 0 && matches!(self.target.os, Os::AmdHsa | Os::AmdPal);
         let filler = if self.target.supports(Opcode::SCodeEnd) { S_CODE_END } else { S_NOP };
-        let padding = (processor.code_line_bytes.ilog2() as u8, processor.end_padding_bytes as usize / 4, filler);
+        let padding =
+            (Align::covering(processor.code_line_bytes.into()), processor.end_padding_bytes as usize / 4, filler);
         (needed && self.functions().next().is_some()).then_some(padding)
     }
 

@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use gcnc_mir::SymbolRef;
 use gcnc_object::elf::{Binding, RelocationKind, SymbolKind, Visibility};
-use gcnc_target::{Features, Target};
+use gcnc_target::{Align, Features, Target};
 
 use crate::Error;
 
@@ -58,7 +58,7 @@ pub(crate) struct Stream {
     pub named_references: Vec<NamedReference>,
     pub symbols: Vec<Attributes>,
     /// The alignment that its start must have.
-    pub align_log2: u8,
+    pub align: Align,
     labels: PrimaryMap<Label, usize>,
     /// The offset just after each branch, in order.
     branches: Vec<(usize, Label)>,

@@ -85,3 +85,10 @@ fn many_digits<const RADIX: u64>(value: u64, out: &mut String) {
 fn push_digit(digit: u64, out: &mut String) {
     out.push(char::from(b"0123456789abcdef"[digit as usize] & 0x7f));
 }
+
+/// Appends `+addend`, unless it is 0.
+pub(crate) fn put_addend(out: &mut String, addend: i64) {
+    if addend != 0 {
+        put!(out, if addend > 0 { "+" } else { "" }, addend);
+    }
+}

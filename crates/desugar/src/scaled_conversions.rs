@@ -2,7 +2,9 @@
 //!
 //! A value is its significand times a power of two, so both directions are an `ldexp` and work on integer fields.
 
-use gcnc_ir::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Intrinsic, NumberFormat, Result, Scalar, Type, Value};
+use gcnc_ir::{
+    BinaryOp, CastOp, FloatPredicate, FloatType, IntPredicate, Intrinsic, NumberFormat, Result, Scalar, Type, Value,
+};
 use gcnc_legalize::Rewriter;
 use gcnc_target::hwreg;
 
@@ -84,7 +86,7 @@ pub fn expand(r: &mut Rewriter) -> Result<Option<Value>> {
 
 /// The bits of `value`, as a vector of `format`.
 fn fields(r: &mut Rewriter, value: Value, format: NumberFormat) -> Value {
-    let element = format.float_type().map_or(Scalar::Int(format.bits() as u16), Scalar::Float);
+    let element = FloatType::storing(format).map_or(Scalar::Int(format.bits() as u16), Scalar::Float);
     let count = r.body.ty(value).bits() / format.bits();
     r.cast(CastOp::Bitcast, value, Type::Vector(element, count as u16))
 }

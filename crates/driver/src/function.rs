@@ -50,15 +50,15 @@ pub fn inline(tracer: &mut Tracer, program: &mut Program, target: &Target) {
 }
 
 pub fn optimize(tracer: &mut Tracer, module: &Module, body: &mut Body, target: &Target) -> Result<(), Diagnostic> {
-    if tracer.options.opt_level == OptLevel::O0 && reads_constant_switch(module, body) {
+    if tracer.options.opt_level == OptLevel::O0 && names_constant_integer(module, body) {
         run_on_ir(tracer, module, body, target, DECIDE_CONSTANT_BRANCHES)?;
     }
     run_on_ir(tracer, module, body, target, &[OPTIMIZE]).map(drop)
 }
 
-fn reads_constant_switch(module: &Module, body: &Body) -> bool {
-    let is_switch = |variable: &Variable| variable.is_constant && matches!(variable.ty, Type::Int(_));
-    body.symbols().filter_map(|symbol| module.variable(symbol)).any(is_switch)
+fn names_constant_integer(module: &Module, body: &Body) -> bool {
+    let is_constant_integer = |variable: &Variable| variable.is_constant && matches!(variable.ty, Type::Int(_));
+    body.symbols().filter_map(|symbol| module.variable(symbol)).any(is_constant_integer)
 }
 
 pub fn structurize(

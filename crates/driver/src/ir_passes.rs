@@ -12,8 +12,8 @@ use crate::{Diagnostic, Input, Options, Output, function, input, load, target};
 /// A pass that [`run_ir_passes`] knows.
 #[derive(Clone, Copy)]
 pub struct IrPass {
-    /// Its name, then others that it is also found under.
-    pub names: &'static [&'static str],
+    /// What `-passes` calls it.
+    pub name: &'static str,
     /// What it does.
     pub summary: &'static str,
     task: Task,
@@ -39,15 +39,15 @@ pub fn ir_passes() -> Vec<IrPass> {
             name if name == INLINE.name() => Task::Inline,
             _ => Task::Step(step),
         };
-        IrPass { names: step.names, summary: step.summary, task }
+        IrPass { name: step.name(), summary: step.summary, task }
     };
     let analyses = [
         IrPass {
-            names: &["print<uniformity>"],
+            name: "print<uniformity>",
             summary: "List the divergent values and branches on standard error",
             task: Task::PrintUniformity,
         },
-        IrPass { names: &["verify"], summary: "Check the IR, as is done after reading it", task: Task::Verify },
+        IrPass { name: "verify", summary: "Check the IR, as is done after reading it", task: Task::Verify },
     ];
     steps.filter(|step| step.leaves() == Some(Form::Ir)).map(of_step).chain(analyses).collect()
 }
@@ -60,9 +60,9 @@ pub fn read_program(source: &[u8]) -> Result<Program, Diagnostic> {
 /// Runs `options.debug.run_passes` on the IR in `source`. The output is IR text.
 pub fn run_ir_passes(source: &[u8], options: &Options) -> Result<Output, Diagnostic> {
     let known = ir_passes();
-    let find = |name: &String| match known.iter().find(|pass| pass.names.contains(&name.as_str())) {
+    let find = |name: &String| match known.iter().find(|pass| pass.name == name) {
         Some(pass) => Ok(pass.task),
-        None => Err(step::unknown_pass(name, known.iter().map(|pass| pass.names[0]))),
+        None => Err(step::unknown_pass(name, known.iter().map(|pass| pass.name))),
     };
     let tasks: Vec<Task> = options.debug.run_passes.iter().map(find).collect::<Result<_, _>>()?;
     options.debug.print_after.iter().try_for_each(|name| find(name).map(drop))?;

@@ -48,8 +48,10 @@ mod tracer;
 mod undefined;
 
 pub use diagnostic::{Diagnostic, Position, Severity, SourceLine};
+#[doc(inline)]
+pub use gcnc_target::CodeObjectVersion;
 pub use input::{DEVICE_LIBRARY_FILES, Input, Role};
-pub use options::{CodeObjectVersion, DwarfVersion, Format, FpContract, OptLevel, Options};
+pub use options::{DwarfVersion, Format, FpContract, OptLevel, Options};
 pub use output::{Kernel, OccupancyLimit, Output};
 pub use processors::{Processor, processors};
 pub use progress::Progress;

@@ -14,7 +14,7 @@ use gcnc_target::{Target, WaveSize};
 use crate::overrides::DefaultDenormals;
 use crate::pipeline::{CLEAN_CALLEE, PARSE};
 use crate::tracer::Tracer;
-use crate::{Diagnostic, Options, function, target};
+use crate::{CodeObjectVersion, Diagnostic, Options, function, target};
 
 /// The `__oclc_*` constants. A shortcut is taken only if every function of `module` allows it.
 pub fn control_constants(module: &Module, options: &Options, target: &Target) -> Result<Vec<Global>, Diagnostic> {
@@ -22,7 +22,8 @@ pub fn control_constants(module: &Module, options: &Options, target: &Target) ->
     let flushes = DenormalMode { output: DenormalKind::PreserveSign, input: DenormalKind::PreserveSign };
     let [major, minor, stepping] = target.processor.version();
     let has_old_layout = module.functions().any(|(_, function)| module.has_old_hidden_arguments(function));
-    let abi_version = if has_old_layout { 4 } else { target::code_object_version(module, options, target)? };
+    let abi_version =
+        if has_old_layout { CodeObjectVersion::V4 } else { target::code_object_version(module, options, target)? };
     let constants = [
         ("daz_opt", Type::I8, (shared.denormals_f32() == flushes).into()),
         ("finite_only_opt", Type::I8, (shared.no_nans && shared.no_infinities).into()),
@@ -32,7 +33,7 @@ pub fn control_constants(module: &Module, options: &Options, target: &Target) ->
         ("wavefrontsize64", Type::I8, (target.wave == WaveSize::Wave64).into()),
         ("wavefrontsize_log2", Type::I32, target.wave.lanes().ilog2()),
         ("ISA_version", Type::I32, 1000 * major + 100 * minor + stepping),
-        ("ABI_version", Type::I32, 100 * u32::from(abi_version)),
+        ("ABI_version", Type::I32, 100 * u32::from(abi_version.number())),
     ];
     Ok(constants.map(|(name, ty, value)| constant(&format!("__oclc_{name}"), ty, value)).into())
 }

@@ -18,8 +18,8 @@ use crate::symbols::{self, symbol};
 use crate::threads::Threads;
 use crate::tracer::Tracer;
 use crate::{
-    Diagnostic, Format, Input, Output, Severity, foreign_functions, function, launch, libraries, load, overrides,
-    pass_manager, target, undefined,
+    CodeObjectVersion, Diagnostic, Format, Input, Output, Severity, foreign_functions, function, launch, libraries,
+    load, overrides, pass_manager, target, undefined,
 };
 
 /// Before code object version 5 a kernel cannot say that its stack has no bound, so it asks for this much, as llc's do.
@@ -173,7 +173,9 @@ fn compile_bodies(
 ) -> Result<Vec<Compiled>, Diagnostic> {
     let Surroundings { module, file, .. } = around;
     let options = tracer.options;
-    options.progress.iter().for_each(|progress| progress.expect(bodies.len()));
+    if let Some(progress) = &options.progress {
+        progress.expect(bodies.len());
+    }
     let compiled = Threads::for_bodies(options.threads, &bodies).map(bodies, |body| {
         let id = body.function;
         Tracer::watch(options, Some(&module.globals[id]), |tracer| {
@@ -181,7 +183,9 @@ fn compile_bodies(
             let preload = launch::preload(around.abi, id);
             let code = tracer.run(EMIT.name(), || file.emit_with_preload(symbol(id), &machine.function, preload));
             let code = code.map_err(|error| emission_error(tracer, &error))?;
-            options.progress.iter().for_each(|progress| progress.advance());
+            if let Some(progress) = &options.progress {
+                progress.advance();
+            }
             Ok(Compiled {
                 id,
                 code,
@@ -217,12 +221,12 @@ fn define_functions(
     for function in compiled {
         let id = function.id;
         output.warnings.extend(function.warning.clone());
-        if file.code_object_version < 5 && std::mem::take(&mut totals[id].has_dynamic_stack) {
+        if file.code_object_version < CodeObjectVersion::V5 && std::mem::take(&mut totals[id].has_dynamic_stack) {
             totals[id].stack_bytes = totals[id].stack_bytes.saturating_add(ASSUMED_STACK_BYTES);
         }
         let (resources, kind) = launch::describe(module, abi, &function, totals[id], output)?;
-        let align_log2 = module.globals[id].align.unwrap_or_default().log2() as u8;
-        let definition = FunctionDefinition { code: function.code, align_log2, resources, kind };
+        let align = module.globals[id].align.unwrap_or_default();
+        let definition = FunctionDefinition { code: function.code, align, resources, kind };
         file.define(symbol(id), Definition::Function(Box::new(definition)));
     }
     Ok(())

@@ -5,7 +5,7 @@ use gcnc_target::Processor;
 
 use crate::pipeline::WRITE;
 use crate::tracer::Tracer;
-use crate::{Diagnostic, Format, Input, MAX_SOURCE_BYTES, Options, Output, Role, module, undefined};
+use crate::{Diagnostic, Format, Input, Options, Output, Role, module, undefined};
 
 pub fn link(inputs: &[Input], tracer: &mut Tracer) -> Result<Output, Diagnostic> {
     let options = tracer.options;
@@ -35,10 +35,7 @@ fn check(object: &Input, options: &Options) -> Result<(), Diagnostic> {
     if object.role != Role::Module {
         return Err(Diagnostic::error("a library must be IR, and this is an object"));
     }
-    if object.bytes.len() > MAX_SOURCE_BYTES {
-        let limit = MAX_SOURCE_BYTES >> 20;
-        return Err(Diagnostic::error(format_args!("the file is larger than the limit of {limit} MiB")));
-    }
+    gcnc_import::check_source_size(object.bytes.len())?;
     let wanted = options.cpu.as_deref().and_then(|cpu| Processor::by_name(cpu.split(':').next()?));
     match (link::processor_of(object.bytes), wanted) {
         (Some(own), Some(wanted)) if own.elf_machine != wanted.elf_machine => {

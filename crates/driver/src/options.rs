@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use gcnc_frontend::PhiBreaking;
+use gcnc_target::CodeObjectVersion;
 
 use crate::Progress;
 
@@ -132,30 +133,6 @@ pub enum Format {
     CodeObject,
     /// Nothing but resource use and diagnostics.
     None,
-}
-
-/// The version of the `amdhsa` kernel ABI and metadata.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum CodeObjectVersion {
-    /// Version 4, for runtimes up to ROCm 5.
-    V4,
-    /// Version 5.
-    V5,
-    /// Version 6.
-    V6,
-}
-
-impl CodeObjectVersion {
-    /// The version with this number, if it is supported.
-    pub fn from_number(number: i64) -> Option<Self> {
-        match number {
-            4 => Some(Self::V4),
-            5 => Some(Self::V5),
-            6 => Some(Self::V6),
-            _ => None,
-        }
-    }
 }
 
 /// Switches of single passes. They change the code, and are no part of the stable interface.

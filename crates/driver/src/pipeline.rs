@@ -68,7 +68,7 @@ const CLEAN: &[Step] =
 #[rustfmt::skip]
 const PROMOTE: &[Step] = &[
     sequence(RESOLVE_POINTERS),
-    pass(&["sroa", "promote-allocas"], "Keep allocas in registers", Optimize(opt::sroa::run))
+    pass(&["sroa"], "Keep allocas in registers", Optimize(opt::sroa::run))
         .needs(Contents::ALLOCAS).then(RESOLVE_POINTERS).repeat(7),
 ];
 
@@ -87,17 +87,17 @@ const SIMPLIFY: Step = pass(&["simplify"], "Run cse, then dce", Sequence(&[
 
 #[rustfmt::skip]
 const SIMPLIFY_CFG: Step =
-    pass(&["simplifycfg", "simplify-branches"], "Decide branches and merge blocks", Optimize(opt::simplify_cfg::run));
+    pass(&["simplifycfg"], "Decide branches and merge blocks", Optimize(opt::simplify_cfg::run));
 
 #[rustfmt::skip]
 const SIMPLIFY_BRANCHES: &[Step] = &[
     SIMPLIFY_CFG,
-    pass(&["if-convert", "flatten-branches"], "Replace short branches by selects", Optimize(opt::if_convert::run)),
+    pass(&["if-convert"], "Replace short branches by selects", Optimize(opt::if_convert::run)),
 ];
 
 /// It waits until the allocas that can be promoted have been.
 const SHARE_STACK: Step =
-    pass(&["share-stack", "stack-coloring"], "Merge allocas with disjoint lifetimes", Optimize(opt::share_stack::run))
+    pass(&["share-stack"], "Merge allocas with disjoint lifetimes", Optimize(opt::share_stack::run))
         .needs(Contents::LIFETIME_MARKERS);
 
 /// Fits clean code to the machine.
@@ -119,7 +119,7 @@ const TUNE: &[Step] = &[
         .from(O2).needs(Contents::NARROW_LOADS),
     pass(&["split-bases"], "Split addresses into a scalar base and a 32-bit offset", Optimize(opt::bases::run))
         .from(O2).needs(Contents::MEMORY_ACCESSES).then(&[SIMPLIFY]),
-    pass(&["licm", "hoist"], "Move invariant code out of loops", Optimize(loops::licm::run)).needs(Contents::LOOPS),
+    pass(&["licm"], "Move invariant code out of loops", Optimize(loops::licm::run)).needs(Contents::LOOPS),
     sequence(LIGHTEN_LOOPS).needs(Contents::LOOPS).then(&[SIMPLIFY]),
     pass(&["overlap-loads"], "Use guarded loads only after the last of them", Optimize(opt::overlap_loads::run))
         .from(O2).needs(Contents::BRANCHES),
@@ -168,8 +168,7 @@ const LIGHTEN_LOOPS: &[Step] = &[
 
 pub const MODULE_ABI: Step = pass(&["module-abi"], "Lay out LDS, and find each function's inputs", Phase(None));
 
-pub const LEGALIZE: Step =
-    pass(&["legalize", "prepare"], "Expand the operations that need loops", Action::Ir(legalize));
+pub const LEGALIZE: Step = pass(&["legalize"], "Expand the operations that need loops", Action::Ir(legalize));
 
 #[rustfmt::skip]
 pub const STRUCTURIZE: Step = pass(&["structurize"], "Run the next three passes", Sequence(&[

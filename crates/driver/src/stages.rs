@@ -19,9 +19,7 @@ use crate::module::{self, Prepared};
 use crate::pipeline::{ISEL, MACHINE_PASSES, PARSE, PIPELINE};
 use crate::step::{self, Step};
 use crate::tracer::Tracer;
-use crate::{
-    Diagnostic, Input, MAX_SOURCE_BYTES, Options, Output, function, input, llvm_mir, load, objects, pass_manager,
-};
+use crate::{Diagnostic, Input, Options, Output, function, input, llvm_mir, load, objects, pass_manager};
 
 /// As [`compile_inputs`](crate::compile_inputs), but gives the file in pieces beside the output, to spare the memory of joining them.
 pub fn compile_in_pieces(inputs: &[Input], options: &Options) -> Result<(Output, Vec<Vec<u8>>), Diagnostic> {
@@ -65,9 +63,8 @@ fn compile(inputs: &[Input], tracer: &mut Tracer) -> Result<Output, Diagnostic> 
         [_, _, ..] if debug.source_is_mir => return Err(Diagnostic::error("MIR cannot be linked with other inputs")),
         [first, ..] => first.bytes,
     };
-    if debug.source_is_mir && source.len() > MAX_SOURCE_BYTES {
-        let limit = MAX_SOURCE_BYTES >> 20;
-        return Err(Diagnostic::error(format_args!("the file is larger than the limit of {limit} MiB")));
+    if debug.source_is_mir {
+        gcnc_import::check_source_size(source.len())?;
     }
     if !debug.run_passes.is_empty() {
         return llvm_mir::run_passes(source, options, tracer);

@@ -50,9 +50,9 @@ pub fn declare(module: &Module, options: &Options, target: &Target) -> Result<gc
         };
         file.declare(global.name.as_bytes(), linkage, visibility)
             .map_err(|error| Diagnostic::error(error).at(global.loc))?;
-        placement(module, global, options, &comdats)
-            .into_iter()
-            .for_each(|placement| file.place(symbol(id), placement));
+        if let Some(placement) = placement(module, global, options, &comdats) {
+            file.place(symbol(id), placement);
+        }
     }
     Ok(file)
 }
@@ -122,7 +122,7 @@ fn take_variable(module: &mut Module, id: GlobalId) -> Result<gcnc_asm::Variable
     };
     let mut result = gcnc_asm::Variable {
         size: module.types.size(variable.ty),
-        align_log2: global.align.unwrap_or(module.types.align(variable.ty)).log2() as u8,
+        align: global.align.unwrap_or(module.types.align(variable.ty)),
         is_constant: variable.is_constant && !variable.externally_initialized,
         bytes,
         pointers: Vec::with_capacity(relocations.len()),

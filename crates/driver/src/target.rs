@@ -70,30 +70,34 @@ pub fn settle_hidden_arguments(module: &mut Module, options: &Options) {
 }
 
 /// An option chooses between versions 5 and 6, which mean the same to code. It cannot change what another one means.
-pub fn code_object_version(module: &Module, options: &Options, target: &Target) -> Result<u8, Diagnostic> {
-    let asked = options.code_object_version.map(|version| match version {
-        CodeObjectVersion::V4 => 4,
-        CodeObjectVersion::V5 => 5,
-        CodeObjectVersion::V6 => 6,
-    });
+pub fn code_object_version(
+    module: &Module,
+    options: &Options,
+    target: &Target,
+) -> Result<CodeObjectVersion, Diagnostic> {
+    use CodeObjectVersion::{V4, V6};
     let refuse = |message: String| {
         Err(Diagnostic::error(message)
             .with_help("choose the version in the front end, as with clang's `-mcode-object-version=5`"))
     };
-    match (asked, module.code_object_version) {
-        (_, Some(stated @ (..4 | 7..))) if target.os == Os::AmdHsa => {
-            refuse(format!("code object version {stated} is not supported"))
+    let asked = options.code_object_version;
+    let stated = module.code_object_version.and_then(|number| CodeObjectVersion::from_number(number.into()));
+    if target.os == Os::AmdHsa
+        && let Some(number) = module.code_object_version
+    {
+        let Some(stated) = stated else { return refuse(format!("code object version {number} is not supported")) };
+        if let Some(asked) = asked.filter(|&asked| (asked == V4) != (stated == V4)) {
+            let asked = asked.number();
+            return refuse(format!(
+                "the module is for code object version {number}, whose hidden arguments are not those of {asked}"
+            ));
         }
-        (Some(asked), Some(stated)) if target.os == Os::AmdHsa && (asked == 4) != (stated == 4) => refuse(format!(
-            "the module is for code object version {stated}, whose hidden arguments are not those of {asked}"
-        )),
-        (Some(..6), _) | (None, Some(..6)) if target.processor.is_generic_target() => {
-            Err(Diagnostic::error(format_args!("{} needs code object version 6", target.processor.name)))
-        }
-        (Some(asked), _) => Ok(asked),
-        (None, Some(stated @ 4..=6)) => Ok(stated as u8),
-        _ => Ok(6),
     }
+    let version = asked.or(stated).unwrap_or(V6);
+    if version < V6 && target.processor.is_generic_target() {
+        return Err(Diagnostic::error(format_args!("{} needs code object version 6", target.processor.name)));
+    }
+    Ok(version)
 }
 
 fn triple<'a>(module: &'a Module, options: &'a Options) -> Result<&'a str, Diagnostic> {

@@ -11,14 +11,9 @@ pub(crate) fn fold_idle_branches(body: &mut Body) {
         if let (Op::Branch, &[first, second]) = (body.op(terminator), body.successors(block))
             && first == second
         {
-            make_jump(body, terminator, first);
+            body.make_jump(terminator, first);
         }
     });
-}
-
-pub(crate) fn make_jump(body: &mut Body, terminator: Value, target: Block) {
-    body.rewrite(terminator, Op::Jump, &[]);
-    body.set_block_operands(terminator, &[target]);
 }
 
 /// Returns the graph that is left.

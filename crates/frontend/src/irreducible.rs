@@ -21,7 +21,7 @@ use gcnc_graph::{Cfg, DominatorTree, Loop, LoopForest};
 use gcnc_ir::{Block, Body, Error, Local, Locals, Op, Position, Replacements, Result, Type, Value};
 use rustc_hash::FxHashSet;
 
-use crate::cleanup::{Incoming, fold_idle_branches, make_jump, remove_unreachable_blocks, set_incoming};
+use crate::cleanup::{Incoming, fold_idle_branches, remove_unreachable_blocks, set_incoming};
 use crate::edge_writes::{Slots, insert_writes};
 use crate::switch::{lower_switches, switch_blocks};
 
@@ -259,6 +259,6 @@ fn redirect(body: &mut Body, block: Block, hub: Block, scratch: &Scratch) -> Val
         return number;
     };
     let condition = body.operand(terminator, 0);
-    make_jump(body, terminator, hub);
+    body.make_jump(terminator, hub);
     body.before(terminator).select(condition, number, other_number)
 }

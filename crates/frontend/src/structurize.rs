@@ -11,7 +11,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use gcnc_graph::{Cfg, DominatorTree, LoopForest};
 use gcnc_ir::{Block, Body, Function, Loc, Module, Op, Result, Value};
 
-use crate::cleanup::{Incoming, fold_trivial_phis, make_jump};
+use crate::cleanup::{Incoming, fold_trivial_phis};
 use crate::close_loops::close_loops;
 use crate::order::{Order, Stop, exits_to_adopt, is_topological};
 use crate::plan::{Place, Places, Plan, Side};
@@ -183,7 +183,7 @@ fn rewire(body: &mut Body, plan: &Plan, places: &Places) {
     for &(from, side, to) in &plan.edges {
         let (terminator, to) = (body.terminator(places.block(from)), places.block(to));
         if side == Side::Only {
-            make_jump(body, terminator, to);
+            body.make_jump(terminator, to);
             continue;
         }
         if body.op(terminator) != Op::Branch {

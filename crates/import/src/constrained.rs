@@ -14,8 +14,10 @@ pub fn operation(name: &str) -> Option<Op> {
         return Some(Op::FCmp(FloatPredicate::Oeq));
     }
     let is_float = |it: &Intrinsic| matches!(it.family(), Family::Float(_) | Family::FloatParts(_));
-    let intrinsic = Intrinsic::from_name(name).filter(is_float).map(Op::Intrinsic);
-    intrinsic.or(BinaryOp::from_keyword(name).map(Op::Binary)).or(CastOp::from_keyword(name).map(Op::Cast))
+    if let Some(intrinsic) = Intrinsic::from_name(name).filter(is_float) {
+        return Some(Op::Intrinsic(intrinsic));
+    }
+    BinaryOp::from_keyword(name).map(Op::Binary).or(CastOp::from_keyword(name).map(Op::Cast))
 }
 
 impl BodyBuilder<'_> {

@@ -8,9 +8,9 @@ use gcnc_ir::{
 };
 
 use crate::body::BodyBuilder;
+use crate::header::InputSymbol;
 use crate::limits;
 use crate::messages::refuse;
-use crate::reader::InputSymbol;
 
 /// Whether a name belongs to LLVM itself. Such a symbol never enters the module.
 #[inline]

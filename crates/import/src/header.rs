@@ -1,9 +1,11 @@
 //! What an input says of itself as a whole.
 
-use gcnc_ir::{Loc, Symbol};
+use gcnc_ir::{GlobalId, Loc, Symbol};
 use rustc_hash::FxHashMap;
 
-use crate::reader::InputSymbol;
+/// A symbol by its place in one input, from 0, without those that have reserved names. All that a reader builds names
+/// symbols this way, and the linker puts the module's ids in their place.
+pub type InputSymbol = GlobalId;
 
 #[derive(Default)]
 pub struct Header {

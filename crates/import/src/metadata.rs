@@ -9,9 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::attributes::value_range;
 use crate::debug_info::DebugId;
-use crate::header::{CODE_OBJECT_VERSION, FlagBehaviour, FlagValue, Header, ModuleFlag};
+use crate::header::{CODE_OBJECT_VERSION, FlagBehaviour, FlagValue, Header, InputSymbol, ModuleFlag};
 use crate::messages::excerpt;
-use crate::reader::InputSymbol;
 
 #[derive(Clone)]
 pub enum Metadata {

@@ -6,13 +6,9 @@ use gcnc_ir::{Body, Function, Global, GlobalId, Input, Loc, Module, Result};
 
 use crate::body::Names;
 use crate::debug_info::{BodyDebug, DebugId, DebugNode};
-use crate::header::Header;
+use crate::header::{Header, InputSymbol};
 use crate::limits;
 use crate::messages::refuse;
-
-/// A symbol by its place in one input, from 0, without those that have reserved names. All that a reader builds names
-/// symbols this way, and the linker puts the module's ids in their place.
-pub type InputSymbol = GlobalId;
 
 /// One input, of which no body has been read yet.
 pub trait Reader: Sync {
@@ -50,11 +46,17 @@ pub struct ReadBody {
     pub locs: Option<Range<Loc>>,
 }
 
-/// Makes room in `module` for an input of `length` bytes, each of which has `locs_per_byte` locations.
-pub fn add_input(module: &mut Module, length: usize, locs_per_byte: usize) -> Result<Input> {
+/// Refuses a file of `length` bytes that is over the limit.
+pub fn check_source_size(length: usize) -> Result<()> {
     if length > limits::SOURCE_BYTES {
         return refuse(format!("the file is larger than the limit of {} MiB", limits::SOURCE_BYTES >> 20));
     }
+    Ok(())
+}
+
+/// Makes room in `module` for an input of `length` bytes, each of which has `locs_per_byte` locations.
+pub fn add_input(module: &mut Module, length: usize, locs_per_byte: usize) -> Result<Input> {
+    check_source_size(length)?;
     match module.locations.add_input(length * locs_per_byte) {
         Some(input) => Ok(input),
         None => refuse("the inputs together are larger than the limit of 2 GiB of text, or 512 MiB of bitcode"),

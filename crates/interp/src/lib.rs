@@ -12,6 +12,7 @@ mod error;
 mod format;
 mod machine;
 mod memory;
+mod pointers;
 mod pure;
 mod races;
 mod run;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use gcnc_ir::{AddrSpace, CallingConv, GlobalId, Param, ParamFlags, Program, Type};
+use gcnc_launch::dispatch::MAX_GROUP_ITEMS;
 use gcnc_launch::{Arg, Launch, address, copy_sparsely, dispatch};
 use rustc_hash::FxHashMap;
 
@@ -15,8 +16,6 @@ use crate::memory::{Memory, Object};
 use crate::pure::Flushing;
 use crate::run::Run;
 use crate::wave::{Pause, Wave};
-
-const MAX_GROUP_ITEMS: u64 = 1024;
 
 pub struct Machine<'a> {
     pub program: &'a Program,

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::bytes::Bytes;
 use crate::cell::{Cell, Doubt};
 use crate::error::{ErrorKind, Result};
+use crate::pointers::is_in;
 use crate::races::Races;
 
 const GAP: u64 = 1 << 16;
@@ -163,19 +164,5 @@ impl Memory {
         };
         self.symbols.insert(id, start);
         Ok(start.wrapping_add_signed(offset))
-    }
-}
-
-/// Whether a flat address lies in the 4 GiB from `aperture`.
-pub fn is_in(aperture: u64, address: u64) -> bool {
-    address >> 32 == aperture >> 32
-}
-
-/// Where the 32-bit pointers of an address space lie among flat addresses.
-pub fn aperture(space: AddrSpace) -> Option<u64> {
-    match space {
-        AddrSpace::LOCAL => Some(address::SHARED_APERTURE),
-        AddrSpace::PRIVATE => Some(address::PRIVATE_APERTURE),
-        _ => None,
     }
 }

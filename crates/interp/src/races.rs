@@ -6,7 +6,7 @@
 use gcnc_launch::address::SHARED_APERTURE;
 use rustc_hash::FxHashMap;
 
-use crate::memory::is_in;
+use crate::pointers::is_in;
 
 const PAGE: u64 = 64;
 

@@ -1,6 +1,6 @@
 //! The values of the number formats that matrix products and packed conversions use.
 
-use gcnc_ir::NumberFormat;
+use gcnc_ir::{FloatType, NumberFormat};
 
 use crate::cell::{Cell, Doubt, signed};
 use crate::format::{Format, power_of_two};
@@ -24,7 +24,7 @@ impl Fp8Formats {
     /// The value in `cell`.
     pub(crate) fn number(self, format: NumberFormat, cell: Cell) -> Number {
         const XF32_BITS: u128 = !0x1fff;
-        match format.float_type() {
+        match FloatType::storing(format) {
             Some(float) if format == NumberFormat::Xf32 && !Number::of(cell, float, false).value.is_nan() => {
                 Number::of(cell.rearranged(32, |bits| bits & XF32_BITS), float, false)
             }
@@ -92,7 +92,7 @@ impl Fp8Formats {
 
     /// The distance between the values of `format` around `size`.
     fn step_above(self, format: NumberFormat, size: f64) -> f64 {
-        if let Some(float) = format.float_type() {
+        if let Some(float) = FloatType::storing(format) {
             return float.ulp(size);
         }
         let below =

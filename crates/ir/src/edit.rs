@@ -185,6 +185,12 @@ impl Body {
         list.clear(&mut self.block_lists);
         *list = EntityList::from_slice(blocks, &mut self.block_lists);
     }
+
+    /// Turns `terminator` into a jump to `target`. The PHIs of its old and new targets are left as they are.
+    pub fn make_jump(&mut self, terminator: Value, target: Block) {
+        self.rewrite(terminator, Op::Jump, &[]);
+        self.set_block_operands(terminator, &[target]);
+    }
 }
 
 /// PHIs.

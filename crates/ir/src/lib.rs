@@ -45,6 +45,7 @@ pub use constant::{Constant, WideInt, sign_extend, truncate};
 pub use edit::Replacements;
 pub use error::{Error, Result};
 pub use gcnc_loc::{Input, InputPosition, Loc, Locations};
+pub use gcnc_units::Align;
 pub use intrinsic::{
     BufferIntrinsic, BufferOp, BufferOperands, ConversionIntrinsic, ConversionOperands, Divergence, Effects, Family,
     ImageDim, ImageIntrinsic, ImageOp, ImageOperands, ImageVariant, Intrinsic, MfmaIntrinsic, MfmaKind, MfmaShape,
@@ -60,6 +61,6 @@ pub use phi_budget::PhiBudget;
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use print::{Printer, SOURCE_COMMENT, print_function, print_program, print_program_with_sources};
 pub use references::References;
-pub use types::{AddrSpace, Align, ArrayId, ArrayType, FloatType, Scalar, StructId, StructType, Type, Types};
+pub use types::{AddrSpace, ArrayId, ArrayType, FloatType, Scalar, StructId, StructType, Type, Types};
 pub use unroll::Unroll;
 pub use verify::{verify, verify_types};

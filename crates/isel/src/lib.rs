@@ -4,6 +4,7 @@
 //! SSA MIR by way of a [`ValueGraph`] that simplifies as it is built.
 
 mod abi;
+mod demanded_elements;
 mod dot_products;
 mod emit;
 mod expand;

@@ -3,6 +3,9 @@
 use crate::Launch;
 use crate::address::{self, Service};
 
+/// The most work-items that a group can have.
+pub const MAX_GROUP_ITEMS: u64 = 1024;
+
 /// The value of `llvm.amdgcn.dispatch.id`.
 pub const DISPATCH_ID: u64 = 1;
 

@@ -1,6 +1,6 @@
 //! What a function's surroundings fix: how it is entered, its stack frame, and the registers that it may use.
 
-use gcnc_target::{Reg, RegMask, RegRange, RegSet};
+use gcnc_target::{Align, Reg, RegMask, RegRange, RegSet};
 
 use crate::Symbol;
 
@@ -47,8 +47,8 @@ impl Convention {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Frame {
     pub size: u32,
-    /// The largest alignment of anything in the frame, as a power of two.
-    pub align_log2: u8,
+    /// The largest alignment of anything in the frame.
+    pub align: Align,
     /// Tail calls do not count.
     pub has_calls: bool,
     /// The function moves the stack pointer itself, for an `alloca` of variable size.
@@ -57,7 +57,7 @@ pub struct Frame {
 
 impl Frame {
     /// The stack is aligned to 16 bytes at every call.
-    pub const STACK_ALIGN_LOG2: u8 = 4;
+    pub const STACK_ALIGN: Align = Align::from_log2(4);
     /// The descriptor of scratch memory, where buffer instructions reach it.
     pub const SCRATCH_DESCRIPTOR: RegRange = RegRange { first: Reg::sgpr(0), dwords: 4 };
     pub const RETURN_ADDRESS: RegRange = RegRange { first: Reg::sgpr(30), dwords: 2 };
@@ -67,7 +67,7 @@ impl Frame {
     pub const BASE_POINTER: Reg = Reg::sgpr(34);
 
     pub fn is_realigned(self, convention: Convention) -> bool {
-        !convention.is_entry() && self.align_log2 > Self::STACK_ALIGN_LOG2
+        !convention.is_entry() && self.align > Self::STACK_ALIGN
     }
 
     /// The register that holds the start of the frame. An entry function's frame starts at 0.

@@ -31,9 +31,7 @@ pub fn run(body: &mut Body, &Context { flow, .. }: &Context) -> Changed {
 }
 
 pub(crate) fn make_jump(body: &mut Body, block: Block, target: Block) {
-    let terminator = body.terminator(block);
-    body.rewrite(terminator, Op::Jump, &[]);
-    body.set_block_operands(terminator, &[target]);
+    body.make_jump(body.terminator(block), target);
 }
 
 /// Leaves alone the blocks before loop headers, which keep loops apart.

@@ -66,7 +66,7 @@ fn generated_kernels_keep_their_meaning() {
 /// `gcnc-opt` takes the passes in any order, so none may rely on another having run.
 #[test]
 fn passes_keep_the_meaning_in_any_order() {
-    let names = ir_passes().into_iter().map(|pass| pass.names[0]);
+    let names = ir_passes().into_iter().map(|pass| pass.name);
     let names: Vec<&str> = names.take_while(|&name| name != "structurize").collect();
     for seed in 0..kernel_count(20) {
         let mut rng = fastrand::Rng::with_seed(seed);

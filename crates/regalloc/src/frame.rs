@@ -19,7 +19,7 @@ use crate::pool::stack_registers;
 use crate::registers::add_allocatable;
 
 const FIRST_SAVED_AGPR: u16 = 32;
-const STACK_ALIGN: u32 = 1 << Frame::STACK_ALIGN_LOG2;
+const STACK_ALIGN: u32 = Frame::STACK_ALIGN.bytes() as u32;
 
 pub fn finish(function: &mut Function, assignment: &Assignment, mut touched: Touched, uses_scratch: bool) -> Usage {
     let size = if function.convention.is_entry() {
@@ -118,7 +118,7 @@ struct Layout<'a> {
 impl<'a> Layout<'a> {
     fn new(function: &Function, assignment: &'a Assignment, touched: &Touched) -> Self {
         let (frame, storage) = (function.frame, &assignment.storage);
-        let realignment = frame.is_realigned(function.convention).then(|| 1 << frame.align_log2.min(30));
+        let realignment = frame.is_realigned(function.convention).then(|| 1 << frame.align.log2().min(30));
         let moves_stack_pointer = frame.base(function.convention) == Some(Frame::FRAME_POINTER);
         let is_read = |reg: Reg| touched.read.scalar.contains(reg.number());
         let has_frame_pointer =

@@ -45,14 +45,14 @@ impl Heat {
     }
 }
 
-/// A row for each source line, or without one for each line of IR. It links to its dearest instruction.
+/// A row for each source line, or without one for each line of IR. It links to its costliest instruction.
 pub(crate) fn write_hot_lines(out: &mut String, listing: &Listing, source: &Source, anchors: Anchors) -> fmt::Result {
     let mut places: HashMap<String, (Heat, usize)> = HashMap::new();
     for (row, line) in listing.instructions().filter(|(_, line)| line.heat.executed > 0) {
-        let (total, dearest) = places.entry(line.origins[0].place(source)).or_insert((Heat::default(), row));
+        let (total, costliest) = places.entry(line.origins[0].place(source)).or_insert((Heat::default(), row));
         *total += line.heat;
-        if line.heat.share > listing.lines[*dearest].heat.share {
-            *dearest = row;
+        if line.heat.share > listing.lines[*costliest].heat.share {
+            *costliest = row;
         }
     }
     let mut places: Vec<_> = places.into_iter().collect();

@@ -201,22 +201,8 @@ impl<'a> Machine<'a> {
             wave.current = wave.pc;
         }
         let id = fetched?;
-        if let Some(trace) = self.options.trace {
-            let (location, exec) = (self.code.locate(wave.pc), wave.registers.exec());
-            trace(&Step {
-                location,
-                group: self.group,
-                wave: wave.index as u32,
-                wave_size: self.stats.wave_size,
-                exec,
-            });
-        }
-        self.is_cancelled =
-            self.steps.is_multiple_of(STEPS_BETWEEN_POLLS) && self.options.is_cancelled.is_some_and(|ask| ask());
-        if self.steps == self.options.step_budget || self.is_cancelled {
-            return Err(Cause::StepBudget(self.steps).into());
-        }
-        self.steps += 1;
+        self.trace(wave);
+        self.spend_step()?;
 
         let inst = &self.code[id];
         let (offset, before) = (inst.offset, (wave.clock.now, wave.clock.issuing));
@@ -253,12 +239,45 @@ impl<'a> Machine<'a> {
             self.stats.bytes_used += traffic.bytes_used;
             self.stats.bytes_fetched += traffic.bytes_fetched;
         }
-        if let Some(signal) = self.memory.scalar_races.take_race() {
-            let mut findings = Findings::default();
-            findings.fault_if(signal > Signal::Store, signal.rule());
-            findings.warn_if(signal == Signal::Store, signal.rule());
-            self.report(wave, findings)?;
+        self.report_scalar_race(wave)?;
+        self.follow(wave, flow)?;
+        if self.options.profile {
+            self.sample(offset, before, &mut wave.clock, traffic.unwrap_or_default());
         }
+        Ok(flow)
+    }
+
+    #[inline]
+    fn trace(&self, wave: &Wave) {
+        let Some(trace) = self.options.trace else { return };
+        let (location, exec) = (self.code.locate(wave.pc), wave.registers.exec());
+        trace(&Step { location, group: self.group, wave: wave.index as u32, wave_size: self.stats.wave_size, exec });
+    }
+
+    /// Fails if the budget is spent, or the caller has cancelled the run.
+    #[inline]
+    fn spend_step(&mut self) -> Checked {
+        self.is_cancelled =
+            self.steps.is_multiple_of(STEPS_BETWEEN_POLLS) && self.options.is_cancelled.is_some_and(|ask| ask());
+        if self.steps == self.options.step_budget || self.is_cancelled {
+            return Err(Cause::StepBudget(self.steps).into());
+        }
+        self.steps += 1;
+        Ok(())
+    }
+
+    #[inline]
+    fn report_scalar_race(&mut self, wave: &Wave) -> Checked {
+        let Some(signal) = self.memory.scalar_races.take_race() else { return Ok(()) };
+        let mut findings = Findings::default();
+        findings.fault_if(signal > Signal::Store, signal.rule());
+        findings.warn_if(signal == Signal::Store, signal.rule());
+        self.report(wave, findings)
+    }
+
+    /// Takes the wave where its last instruction sends it.
+    #[inline]
+    fn follow(&mut self, wave: &mut Wave, flow: Flow) -> Checked {
         match flow {
             Flow::Next => {}
             Flow::Sleep => self.memory.runtime.serve(&self.printer())?,
@@ -273,15 +292,10 @@ impl<'a> Machine<'a> {
             Flow::End => {
                 wave.state = State::Ended;
                 self.memory.vmem_progress[wave.index].1 = u64::MAX;
+                wave.clock.drain();
             }
         }
-        if flow == Flow::End {
-            wave.clock.drain();
-        }
-        if self.options.profile {
-            self.sample(offset, before, &mut wave.clock, traffic.unwrap_or_default());
-        }
-        Ok(flow)
+        Ok(())
     }
 
     /// Adds a step to the profile. `start` and `issuing` are what the clock said before it.

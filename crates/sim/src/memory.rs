@@ -16,6 +16,8 @@ use crate::timing::{Footprint, Rates};
 
 /// Where the scratch of a dispatch starts: just below a multiple of 4 GiB, so that adding a wave's offset carries.
 pub const SCRATCH_BASE: u64 = address::SCRATCH + (1 << 32) - 1024;
+/// The first two words of the buffer descriptor for scratch: its base, and the bit that interleaves the lanes.
+pub const SCRATCH_RESOURCE: u64 = SCRATCH_BASE | 1 << 63;
 
 /// The start of an access.
 #[derive(Clone, Copy, Debug)]

@@ -216,5 +216,7 @@ pub fn has_bit(mask: impl Into<u64>, index: usize) -> bool {
 
 /// The lanes of every quad that has one in `mask`.
 pub fn whole_quads(mask: u64) -> u64 {
-    ((mask | mask >> 1 | mask >> 2 | mask >> 3) & 0x1111_1111_1111_1111) * 15
+    const FIRST_LANES: u64 = 0x1111_1111_1111_1111;
+    let any_in_quad = mask | mask >> 1 | mask >> 2 | mask >> 3;
+    (any_in_quad & FIRST_LANES) * 0b1111
 }

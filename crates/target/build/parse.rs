@@ -42,7 +42,7 @@ pub struct Row {
     pub channels: Option<u8>,
     /// The fields of a `MatrixShape`.
     pub shape: Option<[u8; 4]>,
-    /// Variants of `Element`.
+    /// Variants of `NumberFormat`.
     pub elements: Option<[String; 2]>,
     pub transposes: Option<u8>,
     pub to_lds: Option<u8>,

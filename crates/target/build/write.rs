@@ -58,7 +58,9 @@ fn descriptors(rows: &[Row]) -> String {
             option(row.shape.map(|[rows, columns, depth, bits]| format!(
                 "MatrixShape {{ rows: {rows}, columns: {columns}, depth: {depth}, factor_bits: {bits} }}"
             ))),
-            option(row.elements.as_ref().map(|[first, second]| format!("[Element::{first}, Element::{second}]"))),
+            option(
+                row.elements.as_ref().map(|[first, second]| format!("[NumberFormat::{first}, NumberFormat::{second}]"))
+            ),
             row.transposes,
             row.to_lds,
             flags("Features", &row.requires),

@@ -2,10 +2,13 @@
 //!
 //! Everything that one generation changes is a row or a flag here, so that no pass compares processor names.
 
+mod code_object;
 mod constant;
+mod effects;
 mod families;
 mod features;
 mod file;
+mod format;
 mod forms;
 mod generation;
 mod image;
@@ -17,6 +20,7 @@ mod matrix;
 mod modifiers;
 mod occupancy;
 mod opcode;
+mod operand_info;
 mod processor;
 mod processors;
 mod reg;
@@ -27,14 +31,15 @@ mod waits;
 mod wave;
 mod widths;
 
+pub use code_object::CodeObjectVersion;
+pub use effects::{Effects, Implicit, Traits};
 pub use families::{AtomicOp, Compare, CompareType, CompareUnit, Predicate};
 pub use features::Features;
 pub use file::{PerFile, RegFile};
+pub use format::{Format, Unit};
+pub use gcnc_units::{Align, NumberFormat};
 pub use generation::{Generation, Vop3Numbers};
-pub use info::{
-    Effects, Element, Format, Implicit, MatrixShape, Narrow, OpcodeInfo, OperandClass, OperandInfo, Role, Traits, Unit,
-    ValueType, Width,
-};
+pub use info::{MatrixShape, Narrow, OpcodeInfo};
 pub use inst::{Issue, MachineInst, Operand};
 pub use legality::{IllegalUse, Source, Violation};
 pub use limits::{CacheRules, OffsetRange, OffsetRanges, Scope, ScopeRule};
@@ -45,6 +50,7 @@ pub use modifiers::{
 };
 pub use occupancy::first_agpr;
 pub use opcode::Opcode;
+pub use operand_info::{OperandClass, OperandInfo, Role, ValueType, Width};
 pub use processor::Processor;
 pub use reg::{Reg, RegRange};
 pub use regset::{RegMask, RegSet};

@@ -1,6 +1,6 @@
 //! What follows from the shape and formats of an MFMA.
 
-use crate::{Element, Features, Modifiers, Opcode, Role, Target, Traits, WaveSize};
+use crate::{Features, Modifiers, NumberFormat, Opcode, Role, Target, Traits, WaveSize};
 
 /// The part of CDNA's matrix core that runs a product. Each has wait states of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,11 +13,11 @@ pub enum MatrixPipe {
 
 impl Opcode {
     /// The formats of an MFMA's factors, with any choice among them made.
-    pub fn factor_elements(self, modifiers: &Modifiers) -> [Element; 2] {
+    pub fn factor_elements(self, modifiers: &Modifiers) -> [NumberFormat; 2] {
         let controls = modifiers.mfma();
-        let chosen = |number: u8| Element::CHOICES.get(usize::from(number)).copied().unwrap_or(Element::Fp8);
+        let chosen = |number: u8| NumberFormat::CHOICES.get(usize::from(number)).copied().unwrap_or(NumberFormat::Fp8);
         match self.info().elements {
-            Some([Element::Chosen, _]) | None => [chosen(controls.cbsz), chosen(controls.blgp)],
+            Some([NumberFormat::Chosen, _]) | None => [chosen(controls.cbsz), chosen(controls.blgp)],
             Some(elements) => elements,
         }
     }
@@ -38,11 +38,11 @@ impl Target {
         let result_dwords = info.defs[0].dwords(WaveSize::Wave64)?;
         let by_rows = (rows / 2).max(2);
         Some(match info.elements?[0] {
-            Element::F64 if rows == 4 => (MatrixPipe::Double, 4),
-            Element::F64 => (MatrixPipe::Double, if self.has(Features::LATE_MATRIX_RESULTS) { 16 } else { 8 }),
-            Element::F32 => (MatrixPipe::Single, by_rows),
+            NumberFormat::F64 if rows == 4 => (MatrixPipe::Double, 4),
+            NumberFormat::F64 => (MatrixPipe::Double, if self.has(Features::LATE_MATRIX_RESULTS) { 16 } else { 8 }),
+            NumberFormat::F32 => (MatrixPipe::Single, by_rows),
             _ if !self.has(Features::XDL_PIPE) => (MatrixPipe::Single, by_rows),
-            Element::Chosen => {
+            NumberFormat::Chosen => {
                 let has_bytes = opcode.factor_elements(modifiers).iter().any(|element| element.bits() == 8);
                 (MatrixPipe::Xdl, if has_bytes { by_rows } else { by_rows / 2 })
             }

@@ -1,8 +1,8 @@
 //! The opcodes, compiled from `table/` by the build script, and their lookups by name and number.
 
 use crate::{
-    AtomicOp, Compare, CompareType, CompareUnit, Effects, Element, Features, Format, Generation, Implicit, MatrixShape,
-    Narrow, OpcodeInfo, OperandClass, OperandInfo, Predicate, Role, Target, Traits, ValueType, Width,
+    AtomicOp, Compare, CompareType, CompareUnit, Effects, Features, Format, Generation, Implicit, MatrixShape, Narrow,
+    NumberFormat, OpcodeInfo, OperandClass, OperandInfo, Predicate, Role, Target, Traits, ValueType, Width,
 };
 
 include!(concat!(env!("OUT_DIR"), "/table.rs"));

@@ -13,7 +13,9 @@ impl Target {
                 dwords + count(Flags::TFE)
             }
             (Some(dwords), ..) => dwords,
-            (None, Format::Vop3p, role) => opcode.factor_elements(modifiers)[usize::from(role == Role::Src1)].bits(),
+            (None, Format::Vop3p, role) => {
+                opcode.factor_elements(modifiers)[usize::from(role == Role::Src1)].bits() as u8
+            }
             (None, Format::Global, _) => 2 - u8::from(has_base),
             (None, Format::Image, Role::Resource) => 8,
             (None, Format::Image, Role::Address) => opcode.image_address_dwords(modifiers),

@@ -11,8 +11,7 @@ use gcnc_loc::{Loc, Locations};
 use gcnc_mir::Symbol;
 use gcnc_object::elf::{self, Object, RelocationKind, SectionKind};
 
-use crate::emit::put_addend;
-use crate::text::put;
+use crate::text::{put, put_addend};
 use crate::{Code, Definition, Error, Module, listing};
 use dwarf::{Files, Target};
 use rows::FunctionRows;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gcnc_object::elf::{Binding, SymbolKind, Visibility};
+use gcnc_target::Align;
 
 use super::lexer::Cursor;
 use super::{Assembler, Fault, Purpose};
@@ -101,7 +102,7 @@ impl Assembler<'_> {
         let has_filler = cursor.eat(",") && !cursor.clone().eat(",");
         let filler = if has_filler { cursor.immediate(8 * size as u32)? } else { 0 };
         let most = if cursor.eat(",") { cursor.integer()? as usize } else { usize::MAX };
-        self.stream.align_log2 = self.stream.align_log2.max(log2);
+        self.stream.align = self.stream.align.max(Align::from_log2(log2));
         if self.purpose == Purpose::Survey {
             // No-ops that may not be there must not count as waiting, and other words might be anything.
             self.padding +=

@@ -5,7 +5,7 @@ use gcnc_asm::{
     Resources, Variable, Visibility,
 };
 use gcnc_mir::{Convention, Function, Inst, Operand, RegOperand, RegisterBudget, Relocation, SymbolRef};
-use gcnc_target::{Opcode, Reg};
+use gcnc_target::{Align, CodeObjectVersion, Opcode, Reg};
 use object::{Object, ObjectSection, ObjectSymbol};
 
 use crate::target;
@@ -13,7 +13,7 @@ use crate::target;
 /// A kernel that takes the address of `table`, which points into itself and, if `is_open`, to `outside`.
 fn module(file_type: FileType, name: &str, is_open: bool) -> Result<Vec<u8>, Error> {
     let target = target("amdgcn-amd-amdhsa", "gfx1010");
-    let mut module = Module::new(target, file_type, 5);
+    let mut module = Module::new(target, file_type, CodeObjectVersion::V5);
     let kernel = module.declare(name.as_bytes(), Linkage::External, Visibility::Default)?;
     let table = module.declare(b"table", Linkage::Internal, Visibility::Default)?;
     let outside = module.declare(b"outside", Linkage::External, Visibility::Hidden)?;
@@ -44,7 +44,7 @@ fn module(file_type: FileType, name: &str, is_open: bool) -> Result<Vec<u8>, Err
     };
     let definition = FunctionDefinition {
         code: module.emit_function(kernel, &function)?,
-        align_log2: 0,
+        align: Align::BYTE,
         resources: Resources { vgprs: 17, sgprs: 3, lds_bytes: 64, ..Resources::default() },
         kind: FunctionKind::Kernel(description),
     };
@@ -53,7 +53,13 @@ fn module(file_type: FileType, name: &str, is_open: bool) -> Result<Vec<u8>, Err
         vec![Pointer { offset: 8, bytes: 8, symbol: if is_open { outside } else { table }, minus: None, addend: 1 }];
     module.define(
         table,
-        Definition::Variable(Variable { size: 24, align_log2: 3, is_constant: false, bytes: vec![7], pointers }),
+        Definition::Variable(Variable {
+            size: 24,
+            align: Align::from_log2(3),
+            is_constant: false,
+            bytes: vec![7],
+            pointers,
+        }),
     );
     module.finish().map(|pieces| pieces.concat())
 }
@@ -91,7 +97,7 @@ fn only_an_object_may_lack_a_hidden_symbol() {
 #[test]
 fn a_hidden_symbol_is_local_once_it_is_linked() {
     for (file_type, expected) in [(FileType::Object, &[][..]), (FileType::CodeObject, &["hidden", "weak_hidden"])] {
-        let mut module = Module::new(target("amdgcn-amd-amdhsa", "gfx1010"), file_type, 5);
+        let mut module = Module::new(target("amdgcn-amd-amdhsa", "gfx1010"), file_type, CodeObjectVersion::V5);
         for (name, linkage, visibility) in [
             ("protected", Linkage::External, Visibility::Protected),
             ("hidden", Linkage::External, Visibility::Hidden),

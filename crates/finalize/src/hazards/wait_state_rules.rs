@@ -1,7 +1,7 @@
 //! The hazards that any few instructions between producer and consumer resolve, as rows.
 
 use gcnc_target::{
-    Control, Effects, Element, Features, Flags, Format, Modifiers, Opcode, Reg, RegFile, RegMask, RegSet, Role,
+    Control, Effects, Features, Flags, Format, Modifiers, NumberFormat, Opcode, Reg, RegFile, RegMask, RegSet, Role,
     SdwaSelect, Traits, Unit, ValueType, hwreg,
 };
 
@@ -209,7 +209,9 @@ fn writes_part(issued: &Issued) -> bool {
     match (info.format, mods.control) {
         (_, Control::Sdwa(sdwa)) => sdwa.dst != SdwaSelect::Dword,
         // These count for the first byte too (`getDstSelForwardingOperand`).
-        (Format::Valu, _) if info.is(Traits::STOCHASTIC) && matches!(info.elements, Some([_, Element::Fp4])) => true,
+        (Format::Valu, _) if info.is(Traits::STOCHASTIC) && matches!(info.elements, Some([_, NumberFormat::Fp4])) => {
+            true
+        }
         (Format::Valu, _) if info.elements.is_some() => mods.op_sel & RESULT_BYTE != 0,
         (Format::Valu, _) => mods.op_sel & Modifiers::OP_SEL_DST != 0,
         _ if issued.is_mfma() || info.uses[0].ty == ValueType::B32 && !info.is(Traits::PACKED_WORDS) => false,

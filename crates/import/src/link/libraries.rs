@@ -6,7 +6,8 @@ use gcnc_ir::{Global, GlobalId, Linkage, Module, Result, Visibility};
 
 use super::resolution::check_address_spaces;
 use super::{Linker, Origin, Unit, is_definition, references_of};
-use crate::reader::{InputSymbol, Reader};
+use crate::header::InputSymbol;
+use crate::reader::Reader;
 
 type Open<'a> = dyn Fn(&Module) -> Result<Box<dyn Reader + 'a>> + Sync + 'a;
 

@@ -19,8 +19,8 @@ use rustc_hash::FxHashMap;
 
 use crate::body::Names;
 use crate::debug_info::SourceImporter;
-use crate::header::{Header, ModuleFlag};
-use crate::reader::{InputSymbol, ReadBody, Reader};
+use crate::header::{Header, InputSymbol, ModuleFlag};
+use crate::reader::{ReadBody, Reader};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {

@@ -9,8 +9,7 @@ use gcnc_ir::{
 use rustc_hash::FxHashMap;
 
 use super::{Linker, Origin, is_definition, references_of};
-use crate::header::{ComdatKind, Header};
-use crate::reader::InputSymbol;
+use crate::header::{ComdatKind, Header, InputSymbol};
 
 /// All of an input but its bodies.
 struct Declarations {

@@ -6,7 +6,7 @@ use super::{Number, Pure};
 use crate::cell::{Cell, Doubt, mask, signed};
 use crate::error::{ErrorKind, Result};
 use crate::format::{from_integer, power_of_two};
-use crate::memory::{aperture, is_in};
+use crate::pointers::{UNUSUAL_ADDRESSING, aperture, is_in};
 
 impl Pure<'_> {
     pub(super) fn cast(&self, op: CastOp, value: Cell) -> Result<Cell> {
@@ -94,7 +94,7 @@ impl Pure<'_> {
 
 /// A pointer to the start of a buffer. The resource's last word has no room in the cell.
 pub fn fat_pointer(resource: Cell) -> Result<Cell> {
-    if resource.bits & crate::wave::UNUSUAL_ADDRESSING != 0 {
+    if resource.bits & UNUSUAL_ADDRESSING != 0 {
         return ErrorKind::Unsupported.fail("a fat pointer to a swizzled buffer");
     }
     Ok(resource.rearranged(128, |bits| bits << 32))

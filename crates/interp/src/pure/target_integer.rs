@@ -4,7 +4,7 @@ use gcnc_ir::Intrinsic;
 use gcnc_launch::address::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use crate::cell::{Cell, Doubt, doubt_of, mask, signed};
-use crate::memory::is_in;
+use crate::pointers::is_in;
 
 /// `None` for any other intrinsic.
 pub fn intrinsic(intrinsic: Intrinsic, width: u32, args: &[Cell]) -> Option<Cell> {

@@ -1,16 +1,15 @@
-//! Allocas, loads, stores and atomic operations.
+//! Allocas, loads and stores, and the checks that every access of memory passes.
 
-use gcnc_ir::{Access, AddrSpace, Align, AtomicOp, BinaryOp, Flags, Intrinsic, Ordering, Type};
+use gcnc_ir::{Access, AddrSpace, Align, Type};
 use gcnc_launch::address::{PRIVATE_APERTURE, SHARED_APERTURE, Service, locate_buffer};
 
 use super::buffer::Window;
-use super::frame::Lanes;
 use super::step::Step;
 use crate::bytes::Bytes;
-use crate::cell::{Cell, Doubt, doubt_of, signed};
+use crate::cell::{Cell, Doubt};
 use crate::error::{ErrorKind, Result};
-use crate::memory::{Object, aperture, is_in};
-use crate::pure::Arithmetic;
+use crate::memory::Object;
+use crate::pointers::{aperture, is_in};
 use crate::races::Item;
 
 impl Step<'_, '_> {
@@ -86,7 +85,7 @@ impl Step<'_, '_> {
         }
     }
 
-    fn reach(&mut self, pointer: Cell, ty: Type, size: u64) -> Result<Window> {
+    pub(super) fn reach(&mut self, pointer: Cell, ty: Type, size: u64) -> Result<Window> {
         let (space, bits) = (ty.addr_space().unwrap_or_default(), self.decide(pointer, "an address")?);
         if space.is_fat() {
             let index = (space == AddrSpace::BUFFER_STRIDED_POINTER).then_some(0);
@@ -95,18 +94,8 @@ impl Step<'_, '_> {
         Ok(Window { address: flat_address(space, bits as u64)?, room: size })
     }
 
-    fn is_fat(&self, operand: usize) -> bool {
+    pub(super) fn is_fat(&self, operand: usize) -> bool {
         self.operand_type(operand).addr_space().is_some_and(AddrSpace::is_fat)
-    }
-
-    /// The address of an atomic operation, unless it is beyond the end of a buffer.
-    fn atomic_address(&mut self, lane: usize, align: Align) -> Result<Option<u64>> {
-        if !self.is_fat(0) {
-            return self.address(0, lane, align).map(Some);
-        }
-        let size = self.code.types.store_size(self.operand_type(1));
-        let window = self.reach(self.cell(0, lane), self.operand_type(0), size)?;
-        Ok((window.room == size).then_some(window.address))
     }
 
     pub fn load(&mut self, access: Access) -> Result<()> {
@@ -145,160 +134,6 @@ impl Step<'_, '_> {
         Ok(())
     }
 
-    pub fn read_modify_write(&mut self, op: AtomicOp, access: Access) -> Result<()> {
-        self.order(access);
-        for lane in self.lanes {
-            let operand = self.operand(1, lane).to_vec();
-            let old = match self.atomic_address(lane, access.align)? {
-                Some(address) => self.update(lane, address, self.ty(), op, &operand)?,
-                None => vec![Cell::ZERO; operand.len()],
-            };
-            self.set(lane, &old);
-        }
-        Ok(())
-    }
-
-    /// Applies an atomic operation, and gives the old value.
-    pub fn update(&mut self, lane: usize, address: u64, ty: Type, op: AtomicOp, operand: &[Cell]) -> Result<Vec<Cell>> {
-        use AtomicOp::*;
-        let code = self.code;
-        self.exchange(lane, address, ty, |index, old, is_contended| {
-            let Type::Float(format) = ty.element() else {
-                let commutes = matches!(op, Add | Sub | And | Or | Xor | Max | Min | UMax | UMin);
-                return in_any_order(
-                    combine(op, ty.element_bits(), old, operand[index]),
-                    ty,
-                    is_contended && !commutes,
-                );
-            };
-            let mut arithmetic = Arithmetic::strict(format, code.flushes(format));
-            if is_contended {
-                arithmetic.flags = Flags::REASSOC;
-            }
-            match op {
-                FAdd => arithmetic.binary(BinaryOp::FAdd, old, operand[index]),
-                FSub => arithmetic.binary(BinaryOp::FSub, old, operand[index]),
-                FMax => arithmetic.extremum(Intrinsic::MaxNum, old, operand[index]),
-                FMin => arithmetic.extremum(Intrinsic::MinNum, old, operand[index]),
-                FMaximum => arithmetic.extremum(Intrinsic::Maximum, old, operand[index]),
-                FMinimum => arithmetic.extremum(Intrinsic::Minimum, old, operand[index]),
-                _ => in_any_order(operand[index], ty, is_contended),
-            }
-        })
-    }
-
-    pub fn compare_exchange(&mut self, access: Access) -> Result<()> {
-        self.order(access);
-        for lane in self.lanes {
-            let (ty, expected, new) = (self.operand_type(1), self.cell(1, lane), self.cell(2, lane));
-            let result = match self.atomic_address(lane, access.align)? {
-                Some(address) => self.swap_if_equal(lane, address, ty, expected, new)?,
-                None => [Cell::ZERO, Cell::derived((!expected.is_set()).into(), 1, &[expected])],
-            };
-            self.set(lane, &result);
-        }
-        Ok(())
-    }
-
-    /// The old value, and whether it was `expected`.
-    pub fn swap_if_equal(
-        &mut self,
-        lane: usize,
-        address: u64,
-        ty: Type,
-        expected: Cell,
-        new: Cell,
-    ) -> Result<[Cell; 2]> {
-        let old = self.exchange(lane, address, ty, |_, old, is_contended| {
-            let chosen = if old.bits == expected.bits { new } else { old };
-            in_any_order(chosen.doubted(ty.bits(), doubt_of(&[old, expected])), ty, is_contended)
-        })?[0];
-        Ok([old, Cell::derived((old.bits == expected.bits).into(), 1, &[old, expected])])
-    }
-
-    /// Replaces each element by `change` of its index, its value and whether other work-items change it too.
-    fn exchange(
-        &mut self,
-        lane: usize,
-        address: u64,
-        ty: Type,
-        change: impl Fn(usize, Cell, bool) -> Cell,
-    ) -> Result<Vec<Cell>> {
-        let (types, item, mut old) = (self.code.types, self.item(lane), Vec::new());
-        let (object, offset) = self.object(lane, address, types.store_size(ty))?;
-        object.bytes.load(types, ty, offset, &mut old);
-        let is_shared = !is_in(PRIVATE_APERTURE, address);
-        let is_contended = is_shared && self.machine.memory.races.update(item, address);
-        let new: Vec<_> = old.iter().enumerate().map(|(index, &cell)| change(index, cell, is_contended)).collect();
-        self.write_bytes(
-            lane,
-            address,
-            &Bytes::of(types, ty, &new),
-            Access { ordering: Ordering::Monotonic, ..Access::default() },
-        )?;
-        // Even the first to arrive might not have been.
-        let may_be_second =
-            is_contended || (is_shared && self.lanes.filter(|&other| self.shares_address(lane, other)).count() > 1);
-        Ok(old.into_iter().map(|cell| in_any_order(cell, ty, may_be_second)).collect())
-    }
-
-    fn shares_address(&self, lane: usize, other: usize) -> bool {
-        let operands = self.code.body.operands(self.inst).len();
-        match self.code.body.op(self.inst).access() {
-            Some(_) => self.cell(0, lane) == self.cell(0, other),
-            None => (2..operands).all(|index| self.operand(index, lane) == self.operand(index, other)),
-        }
-    }
-
-    /// The whole wave moves a counter in LDS by its number of active lanes, and sees the old value.
-    pub fn append_or_consume(&mut self, appends: bool) -> Result<()> {
-        let first = self.lanes.min().expect("some lane is active");
-        let address = self.address(0, first, Align::DWORD)?;
-        let all = std::mem::replace(&mut self.lanes, Lanes::only(first));
-        let count = Cell::exact(all.count() as u128);
-        let old =
-            self.update(first, address, Type::I32, if appends { AtomicOp::Add } else { AtomicOp::Sub }, &[count])?;
-        all.for_each(|lane| self.set(lane, &old));
-        Ok(())
-    }
-
-    pub fn bulk_memory(&mut self, intrinsic: Intrinsic) -> Result<()> {
-        for lane in self.lanes {
-            let size = self.decided(2, lane, "the length of a memory operation")? as u64;
-            if size == 0 {
-                continue;
-            }
-            if self.is_fat(0) || intrinsic != Intrinsic::Memset && self.is_fat(1) {
-                self.bulk_memory_in_buffer(intrinsic, lane, size)?;
-                continue;
-            }
-            let target = self.address(0, lane, self.code.body.argument_align(self.inst, 0))?;
-            self.object(lane, target, size)?;
-            let contents = if intrinsic == Intrinsic::Memset {
-                filled(size, self.cell(1, lane))
-            } else {
-                let source = self.address(1, lane, self.code.body.argument_align(self.inst, 1))?;
-                if intrinsic == Intrinsic::Memcpy && (1..size).contains(&source.abs_diff(target)) {
-                    return ErrorKind::Undefined.fail("the operands of llvm.memcpy overlap");
-                }
-                self.read_bytes(lane, source, size)?
-            };
-            self.write_bytes(lane, target, &contents, Access::default())?;
-        }
-        Ok(())
-    }
-
-    fn bulk_memory_in_buffer(&mut self, intrinsic: Intrinsic, lane: usize, size: u64) -> Result<()> {
-        if size > crate::memory::REGION_BYTES {
-            return ErrorKind::Budget.fail("a memory operation is too long");
-        }
-        let contents = match intrinsic {
-            Intrinsic::Memset => filled(size, self.cell(1, lane)),
-            _ => self.read_through(lane, self.cell(1, lane), self.operand_type(1), size)?,
-        };
-        self.write_through(lane, self.cell(0, lane), self.operand_type(0), &contents, Access::default())
-    }
-
     pub fn read_bytes(&mut self, lane: usize, address: u64, size: u64) -> Result<Bytes> {
         let (object, offset) = self.object(lane, address, size)?;
         let contents = object.bytes.slice(offset, size as usize);
@@ -335,13 +170,13 @@ impl Step<'_, '_> {
         Ok(())
     }
 
-    fn order(&mut self, access: Access) {
+    pub(super) fn order(&mut self, access: Access) {
         if access.ordering.acquires() || access.ordering.releases() {
             self.machine.memory.races.synchronise();
         }
     }
 
-    fn item(&self, lane: usize) -> Item {
+    pub(super) fn item(&self, lane: usize) -> Item {
         self.state.first_item.wrapping_add(lane as Item)
     }
 
@@ -355,7 +190,7 @@ impl Step<'_, '_> {
         Ok(address)
     }
 
-    fn object(&mut self, lane: usize, address: u64, size: u64) -> Result<(&mut Object, usize)> {
+    pub(super) fn object(&mut self, lane: usize, address: u64, size: u64) -> Result<(&mut Object, usize)> {
         let is_private = is_in(PRIVATE_APERTURE, address);
         let region = if is_private { &mut self.state.stacks[lane] } else { self.machine.memory.region(address) };
         if let Some(found) = region.find(address, size) {
@@ -377,12 +212,6 @@ fn flat_address(space: AddrSpace, pointer: u64) -> Result<u64> {
     }
 }
 
-fn filled(size: u64, byte: Cell) -> Bytes {
-    let mut bytes = Bytes::exact(vec![0; size as usize]);
-    (0..size as usize).for_each(|offset| bytes.write(offset, 1, byte));
-    bytes
-}
-
 fn describe(address: u64) -> String {
     match locate_buffer(address) {
         Some((buffer, offset)) => format!("byte {} of buffer {buffer}", offset as i64),
@@ -390,42 +219,4 @@ fn describe(address: u64) -> String {
         None if is_in(PRIVATE_APERTURE, address) => "an address in private memory".into(),
         None => format!("address {address:#x}"),
     }
-}
-
-fn in_any_order(cell: Cell, ty: Type, order_matters: bool) -> Cell {
-    if order_matters { cell.doubted(ty.element_bits(), Doubt::Uncertain) } else { cell }
-}
-
-fn combine(op: AtomicOp, width: u32, old: Cell, operand: Cell) -> Cell {
-    let (a, b) = (old.bits, operand.bits);
-    let bits = match op {
-        AtomicOp::Add => a.wrapping_add(b),
-        AtomicOp::Sub => a.wrapping_sub(b),
-        AtomicOp::And => a & b,
-        AtomicOp::Nand => !(a & b),
-        AtomicOp::Or => a | b,
-        AtomicOp::Xor => a ^ b,
-        AtomicOp::Max => signed(a, width).max(signed(b, width)) as u128,
-        AtomicOp::Min => signed(a, width).min(signed(b, width)) as u128,
-        AtomicOp::UMax => a.max(b),
-        AtomicOp::UMin => a.min(b),
-        AtomicOp::UIncWrap => {
-            if a >= b {
-                0
-            } else {
-                a + 1
-            }
-        }
-        AtomicOp::UDecWrap => {
-            if a == 0 || a > b {
-                b
-            } else {
-                a - 1
-            }
-        }
-        AtomicOp::USubCond => a.checked_sub(b).unwrap_or(a),
-        AtomicOp::USubSat => a.saturating_sub(b),
-        _ => return operand,
-    };
-    Cell::derived(bits, width, &[old, operand])
 }

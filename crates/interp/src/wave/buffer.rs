@@ -6,9 +6,7 @@ use super::step::Step;
 use crate::bytes::Bytes;
 use crate::cell::{Cell, mask};
 use crate::error::{ErrorKind, Result};
-
-/// Swizzling, and adding the lane's number to the index.
-pub const UNUSUAL_ADDRESSING: u128 = 3 << 62 | 1 << (96 + 23);
+use crate::pointers::UNUSUAL_ADDRESSING;
 
 /// Where an access starts, and how many bytes from there are in range.
 pub struct Window {

@@ -1,6 +1,6 @@
 //! Conversions to and from small floats, and the bit of the mode register that makes them saturate.
 
-use gcnc_ir::{ConversionIntrinsic, Intrinsic};
+use gcnc_ir::{ConversionIntrinsic, FloatType, Intrinsic};
 
 use super::step::Step;
 use crate::bytes::Bytes;
@@ -46,7 +46,7 @@ impl Step<'_, '_> {
                     value = formats.rounded_at_random(to, value, *bits);
                     *bits = Cell::derived(next_random(bits.bits), 32, &[*bits]);
                 }
-                results[first_result + index] = match to.float_type() {
+                results[first_result + index] = match FloatType::storing(to) {
                     Some(float) => value.to_cell(float, false),
                     None => formats.narrowed(to, value, self.state.saturates),
                 };

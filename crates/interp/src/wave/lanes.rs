@@ -69,9 +69,7 @@ impl Step<'_, '_> {
             }
             MovDpp => self.data_parallel_move(None, 0)?,
             UpdateDpp => self.data_parallel_move(Some(0), 1)?,
-            MovDpp8 => {
-                self.gather(|step, lane| read(lane & !7 | (step.immediate(1) >> (3 * (lane & 7)) & 7) as usize, ZERO))
-            }
+            MovDpp8 => self.gather(|step, lane| read(permuted_in_eight(step.immediate(1) as usize, lane), ZERO)),
             Permlane16 | PermlaneX16 => {
                 let selectors = self.uniform(3)? << 32 | self.uniform(2)?;
                 self.permute_rows(intrinsic == PermlaneX16, 4, |_, lane| (selectors >> (4 * (lane & 15))) as usize);
@@ -272,7 +270,7 @@ fn dpp_source(control: usize, lane: usize) -> Option<usize> {
 fn row_source(control: usize, own: usize) -> Option<usize> {
     let amount = control & 15;
     match control {
-        0..=0xff => Some(own & !3 | control >> (2 * (own & 3)) & 3),
+        0..=0xff => Some(permuted_in_quad(control, own)),
         0x101..=0x10f => Some(own + amount).filter(|&from| from < 16),
         0x111..=0x11f => own.checked_sub(amount),
         0x121..=0x12f => Some((own + 16 - amount) % 16),
@@ -285,8 +283,20 @@ fn row_source(control: usize, own: usize) -> Option<usize> {
 
 fn swizzled(pattern: usize, lane: usize) -> usize {
     if pattern & 0x8000 != 0 {
-        return lane & !3 | pattern >> (2 * (lane & 3)) & 3;
+        return permuted_in_quad(pattern, lane);
     }
     let [and, or, xor] = [0, 5, 10].map(|at| pattern >> at & 31);
     lane & 32 | ((lane & and | or) ^ xor)
+}
+
+/// `selectors` has two bits for each lane of a quad, which name the lane that it reads.
+fn permuted_in_quad(selectors: usize, lane: usize) -> usize {
+    let (quad, own) = (lane / 4, lane % 4);
+    4 * quad + (selectors >> (2 * own)) % 4
+}
+
+/// The same with three bits for each of eight lanes.
+fn permuted_in_eight(selectors: usize, lane: usize) -> usize {
+    let (group, own) = (lane / 8, lane % 8);
+    8 * group + (selectors >> (3 * own)) % 8
 }

@@ -4,7 +4,9 @@
 //! therefore meet again at the first block that both reach, and leave a loop together.
 
 mod access;
+mod atomics;
 mod buffer;
+mod bulk_memory;
 mod conversion;
 mod float_mode;
 mod frame;
@@ -29,7 +31,6 @@ use crate::error::{ErrorKind, Result};
 use crate::machine::Machine;
 use crate::memory::{REGION_BYTES, Region};
 use crate::races::Item;
-pub use buffer::UNUSUAL_ADDRESSING;
 use frame::{Frame, Lanes};
 use step::Step;
 

@@ -115,8 +115,8 @@ impl ConversionIntrinsic {
         let (operands, count) = (self.operands(), u32::from(self.count));
         let result = match self.to.bits() {
             8 if self.is_scaled && count == 2 => Type::Vector(Scalar::Int(16), 2),
-            16 => self.to.type_of(count.max(2)),
-            _ => self.to.type_of(count),
+            16 => Type::storing(self.to, count.max(2)),
+            _ => Type::storing(self.to, count),
         };
         let selector = |format: NumberFormat| if count * format.bits() == 16 { Type::I1 } else { Type::I32 };
         let others = [
@@ -126,7 +126,7 @@ impl ConversionIntrinsic {
             (operands.source_part, selector(self.from)),
             (operands.result_part, selector(self.to)),
         ];
-        let source = self.from.type_of(count / self.source_count() as u32);
+        let source = Type::storing(self.from, count / self.source_count() as u32);
         let mut params = vec![source; operands.sources.len() + others.iter().filter(|(it, _)| it.is_some()).count()];
         for (position, ty) in others {
             position.into_iter().for_each(|position| params[position] = ty);

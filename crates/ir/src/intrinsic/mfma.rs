@@ -146,9 +146,9 @@ impl MfmaIntrinsic {
         let MfmaShape { side, blocks, factors, .. } = self.shape();
         let count = side * side * blocks / LANES;
         match factors[0] {
-            NumberFormat::F64 => NumberFormat::F64.type_of(count),
+            NumberFormat::F64 => Type::storing(NumberFormat::F64, count),
             NumberFormat::I8 => Type::Vector(Scalar::Int(32), count as _),
-            _ => NumberFormat::F32.type_of(count),
+            _ => Type::storing(NumberFormat::F32, count),
         }
     }
 
@@ -166,7 +166,7 @@ impl MfmaIntrinsic {
             // These products are older than LLVM's `bfloat`.
             NumberFormat::Bf16 if counts[0] <= 4 => Type::Vector(Scalar::Int(16), counts[index] as _),
             format if format.bits() == 8 && counts[index] == 8 && self.kind() == MfmaKind::Dense => Type::I64,
-            format => format.type_of(counts[index]),
+            format => Type::storing(format, counts[index]),
         })
     }
 

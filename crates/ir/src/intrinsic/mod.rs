@@ -12,9 +12,9 @@ use std::fmt;
 
 pub use buffer::{BufferIntrinsic, BufferOp, BufferOperands, ResourceAtomic};
 pub use conversion::{ConversionIntrinsic, ConversionOperands};
+pub use gcnc_units::NumberFormat;
 pub use image::{ImageDim, ImageIntrinsic, ImageOp, ImageOperands, ImageVariant};
 pub use mfma::{MfmaIntrinsic, MfmaKind, MfmaShape};
-pub use number_format::NumberFormat;
 pub use table::{Family, Intrinsic, families};
 
 /// What an instruction does besides computing its result.

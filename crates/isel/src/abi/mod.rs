@@ -17,14 +17,14 @@ use smallvec::SmallVec;
 
 pub(crate) use entry::kernarg;
 
+use crate::demanded_elements::DemandedElements;
 use crate::graph::Node;
-use crate::intrinsics::Demand;
 
 /// What the calling convention remembers while one function is translated.
 pub(crate) struct State<'a> {
     pub module: &'a ModuleAbi,
     pub function: &'a FunctionAbi,
-    pub demand: Demand,
+    pub demand: DemandedElements,
     /// The implicit inputs that arrived in registers. Packed work-item ids are listed under X.
     received: SmallVec<[(Inputs, Node); 8]>,
     /// Where the caller wants a result that is too large for registers.
@@ -42,7 +42,7 @@ impl<'a> State<'a> {
         Self {
             module,
             function,
-            demand: Demand::default(),
+            demand: DemandedElements::default(),
             received: SmallVec::new(),
             result_address: None,
             left_by_tail_call: false,

@@ -63,7 +63,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn result_align(&self, ty: Type) -> Align {
-        self.module.types.align(ty).clamp(Align::DWORD, Align::covering(1 << Frame::STACK_ALIGN_LOG2))
+        self.module.types.align(ty).clamp(Align::DWORD, Frame::STACK_ALIGN)
     }
 
     /// The memory at `address` that holds a result which is too large for registers.

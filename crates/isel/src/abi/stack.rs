@@ -10,7 +10,7 @@ use gcnc_target::{Features, Reg, RegRange};
 use crate::graph::{Effect, Input, Machine, Node, Ty};
 use crate::translate::{Pointer, Translator};
 
-const STACK_ALIGN: u64 = 1 << Frame::STACK_ALIGN_LOG2;
+const STACK_ALIGN: u64 = Frame::STACK_ALIGN.bytes();
 
 /// The place `offset` bytes into the stack arguments at `base`.
 pub(super) fn slot(base: Node, offset: u32) -> Pointer {
@@ -30,7 +30,7 @@ impl Translator<'_> {
         });
         let Some(align) = over_aligned.max() else { return Ok(self.frame_address(offset)) };
         // The frame is realigned, so it starts some way past the arguments.
-        self.function.frame.align_log2 = align.log2() as u8;
+        self.function.frame.align = align;
         Ok(self.stack_address(Frame::BASE_POINTER))
     }
 

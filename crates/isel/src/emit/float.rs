@@ -61,13 +61,16 @@ impl Emitter<'_> {
     fn scalar_alu(&mut self, node: Node, opcode: Opcode) -> Value {
         let has_no_modifier = |fused: &Choice| fused.sources.iter().all(|source| !source.neg && !source.abs);
         let fused = self.as_multiply_add(node, opcode).filter(has_no_modifier);
-        let (twin, mut sources): (_, SmallVec<[Value; 3]>) = match fused
-            .and_then(|it| scalar_twin(it.opcode, &self.target).zip(Some(it)))
+        if let Some(fused) = fused
+            && let Some(twin) = scalar_twin(fused.opcode, &self.target)
         {
-            Some((twin, fused)) => (Some(twin), fused.sources.iter().map(|source| self.value(source.node)).collect()),
-            None => (scalar_twin(opcode, &self.target), self.g.args(node).iter().map(|&arg| self.value(arg)).collect()),
-        };
-        self.op_with(twin.expect("the node is scalar because it has a twin"), &mut sources, Modifiers::default())
+            let mut sources: SmallVec<[Value; 3]> =
+                fused.sources.iter().map(|source| self.value(source.node)).collect();
+            return self.op_with(twin, &mut sources, Modifiers::default());
+        }
+        let twin = scalar_twin(opcode, &self.target).expect("the node is scalar because it has a twin");
+        let mut sources: SmallVec<[Value; 3]> = self.g.args(node).iter().map(|&arg| self.value(arg)).collect();
+        self.op_with(twin, &mut sources, Modifiers::default())
     }
 
     fn choose(&self, node: Node, opcode: Opcode) -> Choice {

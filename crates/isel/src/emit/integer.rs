@@ -149,7 +149,7 @@ impl Emitter<'_> {
 
     /// The 64-bit multiply-add costs no more than the 32-bit multiplication alone.
     fn multiply_add_words(&mut self, a: Node, b: Node) -> Option<Value> {
-        let ((x, y), addend) = self.fusable(a, IntOp::Mul).zip(Some(b)).or(self.fusable(b, IntOp::Mul).zip(Some(a)))?;
+        let ((x, y), addend) = match_either(a, b, |product| self.fusable(product, IntOp::Mul))?;
         let is_worthwhile = !(self.g.is_scalar(x) && self.g.is_scalar(y)) && self.fits_constant_bus(&[x, y, addend]);
         let is_literal = self.g.as_const(addend).is_some_and(|bits| bits > 64);
         // Where the result must not overlap the pair, an addend that lives long would keep its neighbour free too.
@@ -174,12 +174,8 @@ impl Emitter<'_> {
             let factors = [a, b].map(|factor| self.g.without_unneeded_bits(factor, 0xff_ffff));
             return self.vector_op(sign.pick(VMulU32U24, VMulI32I24), &factors);
         }
-        match self
-            .g
-            .as_const(b)
-            .map(|factor| factor - 1)
-            .filter(|it| it.is_power_of_two() && self.target.supports(VLshlAddU32))
-        {
+        let power_below = self.g.as_const(b).map(|factor| factor - 1).filter(|below| below.is_power_of_two());
+        match power_below.filter(|_| self.target.supports(VLshlAddU32)) {
             Some(power) => self.op(VLshlAddU32, [self.value(a), power.ilog2().into(), self.value(a)]),
             None => self.op_on(VMulLoU32, [a, b]),
         }
@@ -194,7 +190,7 @@ impl Emitter<'_> {
 
     fn and_not(&mut self, a: Node, b: Node) -> Option<Value> {
         let cleared = |node: Node| self.g.as_not(node).filter(|_| self.can_fuse(node));
-        let (mask, kept) = cleared(a).zip(Some(b)).or(cleared(b).zip(Some(a)))?;
+        let (mask, kept) = match_either(a, b, cleared)?;
         self.fits_constant_bus(&[mask, kept]).then(|| self.op(VBfiB32, [self.value(mask), 0.into(), self.value(kept)]))
     }
 
@@ -224,20 +220,25 @@ impl Emitter<'_> {
     /// The shift costs nothing here, however many other additions repeat it.
     fn shift_add_pair(&mut self, sum: Node, a: Node, b: Node) -> Option<Value> {
         const LONGEST_SHIFT: u64 = 4;
-        let orders = [(a, b), (b, a)].into_iter().filter(|_| self.can_add_whole_pair(sum));
-        let mut shifts = orders.filter(|&(shifted, _)| !self.g.is_scalar(shifted) && self.is_as_frequent(shifted));
-        let ((value, amount), addend) = shifts.find_map(|(shifted, addend)| {
-            self.g.as_binary_const(shifted, IntOp::Shl).filter(|&(_, amount)| amount <= LONGEST_SHIFT).zip(Some(addend))
-        })?;
+        if !self.can_add_whole_pair(sum) {
+            return None;
+        }
+        let as_short_shift = |shifted: Node| {
+            let (value, amount) = self.g.as_binary_const(shifted, IntOp::Shl)?;
+            let is_free = amount <= LONGEST_SHIFT && !self.g.is_scalar(shifted) && self.is_as_frequent(shifted);
+            is_free.then_some((value, amount))
+        };
+        let ((value, amount), addend) = match_either(a, b, as_short_shift)?;
         Some(self.op(VLshlAddU64, [self.value(value), (amount as u32).into(), self.value(addend)]))
     }
 
     /// Also scales an index and adds it to an address, which otherwise takes four instructions.
     fn multiply_add_pair(&mut self, a: Node, b: Node) -> Option<Value> {
-        let applies = self.g.ty(a) == Ty::W64 && self.target.supports(VMadU64U32);
-        let mut orders = [(a, b), (b, a)].into_iter().filter(|&(product, _)| applies && !self.g.is_scalar(product));
-        let ((sign, [x, y]), addend) =
-            orders.find_map(|(product, addend)| self.as_factors(product).zip(Some(addend)))?;
+        if self.g.ty(a) != Ty::W64 || !self.target.supports(VMadU64U32) {
+            return None;
+        }
+        let as_vector_product = |product: Node| if self.g.is_scalar(product) { None } else { self.as_factors(product) };
+        let ((sign, [x, y]), addend) = match_either(a, b, as_vector_product)?;
         Some(self.op(sign.pick(VMadU64U32, VMadI64I32), [x, y, self.value(addend)]))
     }
 
@@ -296,5 +297,13 @@ impl Emitter<'_> {
             None if self.target.supports(reversed) => self.op_on(reversed, [amount, a]),
             None => self.op_on(plain, [a, amount]),
         }
+    }
+}
+
+/// What `pattern` finds in `a`, or else in `b`, and the other of the two.
+fn match_either<T>(a: Node, b: Node, pattern: impl Fn(Node) -> Option<T>) -> Option<(T, Node)> {
+    match pattern(a) {
+        Some(found) => Some((found, b)),
+        None => Some((pattern(b)?, a)),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use gcnc_ir::{MfmaIntrinsic, MfmaKind, NumberFormat, Result};
-use gcnc_target::{Control, Element, Features, Mfma, Modifiers, Opcode, Traits, ValueType, WaveSize};
+use gcnc_target::{Control, Features, Mfma, Modifiers, Opcode, Traits, ValueType, WaveSize};
 
 use crate::graph::{Input, Machine, Node, Output};
 use crate::translate::Translator;
@@ -56,7 +56,7 @@ impl Translator<'_> {
         let computes_it = |opcode: &Opcode| {
             let info = opcode.info();
             info.shape.is_some_and(|it| [it.rows, it.depth].map(u32::from) == [wanted.side, wanted.depth])
-                && info.elements == Some(wanted.factors.map(element))
+                && info.elements == Some(wanted.factors)
                 && info.defs[0].dwords(WaveSize::Wave64) == Some(result_dwords as u8)
                 && opcode.is_sparse_mfma() == (product.kind() == MfmaKind::Sparse)
                 && info.is(Traits::SCALED) == is_scaled
@@ -95,22 +95,5 @@ impl Translator<'_> {
             Some(bits) => Input::imm(bits),
             None => Input::Vector(addend),
         }
-    }
-}
-
-fn element(format: NumberFormat) -> Element {
-    match format {
-        NumberFormat::F64 => Element::F64,
-        NumberFormat::F32 => Element::F32,
-        NumberFormat::Xf32 => Element::Xf32,
-        NumberFormat::F16 => Element::F16,
-        NumberFormat::Bf16 => Element::Bf16,
-        NumberFormat::I8 => Element::I8,
-        NumberFormat::Fp8 => Element::Fp8,
-        NumberFormat::Bf8 => Element::Bf8,
-        NumberFormat::Fp6 => Element::Fp6,
-        NumberFormat::Bf6 => Element::Bf6,
-        NumberFormat::Fp4 => Element::Fp4,
-        NumberFormat::Chosen => Element::Chosen,
     }
 }

@@ -7,7 +7,6 @@ mod arithmetic;
 mod buffer;
 mod cross_lane;
 mod data_share;
-mod demand;
 mod dispatch;
 mod graphics;
 mod image;
@@ -23,8 +22,6 @@ use gcnc_ir::families::{Marker, Resource};
 use gcnc_ir::{Error, Family, Intrinsic, Op, Result, Value};
 use gcnc_mir::Pseudo;
 use gcnc_target::Opcode;
-
-pub(crate) use demand::Demand;
 
 use crate::graph::{Effect, Input, Machine, Node, Nodes, Output};
 use crate::translate::Translator;

@@ -58,8 +58,10 @@ pub(super) struct Group {
 impl Group {
     fn new(g: &Graph, node: Node, access: Access, position: usize) -> Self {
         let (address, ty) = (g.args(node)[0], g.ty(g.args(node)[0]));
-        let sum = g.as_constant_sum(address);
-        let split = sum.map(|(rest, constant)| (Some(rest), constant)).or(g.as_const(address).map(|bits| (None, bits)));
+        let split = match g.as_constant_sum(address) {
+            Some((base, constant)) => Some((Some(base), constant)),
+            None => g.as_const(address).map(|constant| (None, constant)),
+        };
         let split = split.map(|(base, constant)| (base, sign_extend(constant, ty.bits())));
         let (base, offset) =
             split.filter(|(_, offset)| offset.unsigned_abs() < MAX_OFFSET).unwrap_or((Some(address), 0));

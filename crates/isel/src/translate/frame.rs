@@ -31,7 +31,7 @@ impl Translator<'_> {
             return Err(Error::new(self.body.loc(self.inst), message));
         }
         frame.size = end as u32;
-        frame.align_log2 = frame.align_log2.max(align.log2() as u8);
+        frame.align = frame.align.max(align);
         Ok(offset as u32)
     }
 

@@ -1,4 +1,7 @@
 //! The control-flow graph as liveness needs it, with blocks named by their place in the layout.
+//!
+//! A loop here is not one of `LoopForest`, but the stretch of the layout that a backward branch spans: a live range is
+//! an interval, so it must cover every block that lies between, in the loop or not.
 
 use std::ops::Range;
 

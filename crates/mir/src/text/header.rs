@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use gcnc_target::{Reg, Target};
+use gcnc_target::{Align, Reg, Target};
 
 use super::attributes::fit;
 use super::body::BodyParser;
@@ -45,8 +45,8 @@ pub(super) fn print_header(out: &mut String, name: &str, function: &Function) ->
     writeln!(out, "  floatMode:     {:?}", if says_more { &numbers[..] } else { &outputs })?;
     let RegisterBudget { sgprs, vgprs, useful_waves, .. } = function.budget;
     writeln!(out, "  budget:        {:?}", [sgprs, vgprs, useful_waves.into()])?;
-    let Frame { size, align_log2, has_calls, is_dynamic } = function.frame;
-    writeln!(out, "  frame:         {:?}", [size, align_log2.into(), has_calls.into(), is_dynamic.into()])?;
+    let Frame { size, align, has_calls, is_dynamic } = function.frame;
+    writeln!(out, "  frame:         {:?}", [size, align.log2(), has_calls.into(), is_dynamic.into()])?;
     if let Some(ScratchSetup { descriptor, wave_offset, flat_base }) = function.scratch_setup {
         let name = |reg: Reg| format!("${}", register_name(reg.into()));
         let descriptor = match descriptor {
@@ -169,8 +169,8 @@ fn apply_numbers(function: &mut Function, key: &str, numbers: &[i64]) -> Option<
         }
         ("frame", &[size, align, calls, dynamic]) => {
             let size = fit(size).filter(|&size| size <= processor.scratch_wave_bytes)?;
-            let align_log2 = fit(align).filter(|&log2| log2 <= 16)?;
-            function.frame = Frame { size, align_log2, has_calls: calls != 0, is_dynamic: dynamic != 0 };
+            let align = Align::from_log2(fit(align).filter(|&log2| log2 <= 16)?);
+            function.frame = Frame { size, align, has_calls: calls != 0, is_dynamic: dynamic != 0 };
         }
         _ => return None,
     }

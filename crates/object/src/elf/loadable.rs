@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 
+use gcnc_target::Align;
 use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, SinglePhaseWriter, Sym, Writer};
 use object::{Endianness, elf};
 
@@ -64,7 +65,7 @@ impl Object {
             relocation.symbol = *entries.entry(symbol.0).or_insert_with(|| {
                 let table = &mut self[SectionKind::Relocated];
                 let offset = table.size().next_multiple_of(8);
-                table.align_log2 = table.align_log2.max(3);
+                table.align = table.align.max(Align::from_log2(3));
                 table.bytes.resize(offset as usize + 8, 0);
                 table.relocations.push(Relocation { offset, kind: RelocationKind::Abs64, symbol, addend: 0 });
                 let start = Some(SectionKind::Relocated.at(offset));
@@ -90,14 +91,14 @@ impl Object {
         let mut offset = HEADER_BYTES;
         for (number, (kinds, p_flags)) in SEGMENTS.into_iter().enumerate() {
             let kinds = kinds.iter().copied().filter(|kind| present.contains(kind));
-            let Some(p_align) = kinds.clone().map(|kind| 1 << self[kind].align_log2).max() else { continue };
+            let Some(p_align) = kinds.clone().map(|kind| self[kind].align.bytes()).max() else { continue };
             let p_offset = if number == 0 { 0 } else { offset.next_multiple_of(p_align) };
             let p_align = PAGE.max(p_align);
             // A segment starts on a page of its own, as far into it as it lies in the file.
             let p_vaddr = plan.end.next_multiple_of(p_align) + p_offset % p_align;
             offset = offset.max(p_offset);
             for kind in kinds {
-                let start = offset.next_multiple_of(1 << self[kind].align_log2);
+                let start = self[kind].align.round_up(offset);
                 plan.addresses[kind as usize] = start - p_offset + p_vaddr;
                 plan.end = plan.addresses[kind as usize] + self[kind].size();
                 plan.offsets[kind as usize] = start;
@@ -107,7 +108,7 @@ impl Object {
             plan.segments.push(ProgramHeader { p_memsz: plan.end - p_vaddr, ..load });
         }
         for &kind in present.iter().filter(|kind| !kind.is_loaded()) {
-            plan.offsets[kind as usize] = offset.next_multiple_of(1 << self[kind].align_log2);
+            plan.offsets[kind as usize] = self[kind].align.round_up(offset);
             offset = plan.offsets[kind as usize] + self[kind].size();
         }
         plan

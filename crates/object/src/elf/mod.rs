@@ -9,13 +9,16 @@ mod structors;
 
 use std::ops::{Index, IndexMut};
 
-use gcnc_target::{Os, Target};
+use gcnc_target::{Align, CodeObjectVersion, Os, Target};
 use object::elf;
 use object::write::elf::{FileHeader, SinglePhaseWriter, Sym};
 
 pub use parts::SectionName;
 pub use section_kind::SectionKind;
 pub use structors::StructorArray;
+
+/// Zeroed variables take no room in the file.
+pub const MAX_ZEROED_BYTES: u64 = 1 << 48;
 
 const AMDHSA: elf::OsAbi = elf::OsAbi(64);
 
@@ -36,7 +39,7 @@ pub struct Section {
     pub bytes: Vec<u8>,
     /// The size of `SectionKind::Zeroed`, which has no bytes.
     pub zeroed: u64,
-    pub align_log2: u8,
+    pub align: Align,
     pub relocations: Vec<Relocation>,
     splits: Vec<parts::Split>,
 }
@@ -145,7 +148,7 @@ impl Object {
     const NOTE_OWNER: &str = "AMDGPU";
     const NT_AMDGPU_METADATA: u32 = 32;
 
-    pub fn new(target: Target, code_object_version: u8) -> Object {
+    pub fn new(target: Target, code_object_version: CodeObjectVersion) -> Object {
         Self::with_header(file_header(&target, code_object_version))
     }
 
@@ -172,7 +175,7 @@ impl Object {
 
     fn add_note(&mut self, owner: &str, kind: u32, contents: &[u8]) {
         let section = &mut self[SectionKind::Note];
-        section.align_log2 = 2;
+        section.align = Align::DWORD;
         section
             .bytes
             .extend([owner.len() as u32 + 1, contents.len() as u32, kind].map(u32::to_le_bytes).as_flattened());
@@ -238,9 +241,9 @@ impl Symbol {
     }
 }
 
-fn file_header(target: &Target, code_object_version: u8) -> FileHeader {
+fn file_header(target: &Target, code_object_version: CodeObjectVersion) -> FileHeader {
     let (os_abi, abi_version) = match target.os {
-        Os::AmdHsa => (AMDHSA.0, code_object_version - 2),
+        Os::AmdHsa => (AMDHSA.0, code_object_version.number() - 2),
         Os::AmdPal => (65, 0),
         Os::Mesa3d => (66, 0),
         Os::None => (0, 0),

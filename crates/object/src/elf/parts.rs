@@ -1,6 +1,7 @@
 //! The sections of the file. The bytes of one [`SectionKind`] make the usual section, and then any that have names of
 //! their own.
 
+use gcnc_target::Align;
 use object::elf;
 use object::write::elf::SectionHeader;
 
@@ -21,9 +22,9 @@ pub struct SectionName {
 pub(super) struct Split {
     name: SectionName,
     /// The size and alignment of the bytes before it.
-    previous: (u64, u8),
+    previous: (u64, Align),
     start: u64,
-    align_log2: u8,
+    align: Align,
 }
 
 /// One section of the file.
@@ -33,18 +34,18 @@ pub(super) struct Part<'a> {
     pub name: Option<&'a SectionName>,
     pub start: u64,
     pub size: u64,
-    pub align_log2: u8,
+    pub align: Align,
 }
 
 impl Object {
     /// What is added to `kind` from now on goes into the section `name`.
-    pub fn open_named_section(&mut self, kind: SectionKind, name: SectionName, align_log2: u8) {
+    pub fn open_named_section(&mut self, kind: SectionKind, name: SectionName, align: Align) {
         let section = &mut self[kind];
-        let previous = (section.size(), section.align_log2);
+        let previous = (section.size(), section.align);
         // With a gap, the end of one section is never the start of the next.
-        let start = (section.size() + 1).next_multiple_of(1 << align_log2);
-        section.splits.push(Split { name, previous, start, align_log2 });
-        section.align_log2 = section.align_log2.max(align_log2);
+        let start = align.round_up(section.size() + 1);
+        section.splits.push(Split { name, previous, start, align });
+        section.align = section.align.max(align);
         if kind == SectionKind::Zeroed {
             section.zeroed = start;
         } else {
@@ -62,15 +63,15 @@ impl Object {
         let mut parts = Vec::new();
         for kind in self.present_sections() {
             let (section, splits) = (&self[kind], &self[kind].splits);
-            let until = |next: usize| splits.get(next).map_or((section.size(), section.align_log2), |it| it.previous);
-            let (size, align_log2) = until(0);
+            let until = |next: usize| splits.get(next).map_or((section.size(), section.align), |it| it.previous);
+            let (size, align) = until(0);
             let has_symbol = || self.symbols.iter().any(|symbol| symbol.start == Some(kind.at(0)));
             if size > 0 || kind == SectionKind::Text || splits.is_empty() || has_symbol() {
-                parts.push(Part { kind, name: None, start: 0, size, align_log2 });
+                parts.push(Part { kind, name: None, start: 0, size, align });
             }
-            for (index, Split { name, start, align_log2, .. }) in splits.iter().enumerate() {
+            for (index, Split { name, start, align, .. }) in splits.iter().enumerate() {
                 let size = until(index + 1).0 - start;
-                parts.push(Part { kind, name: Some(name), start: *start, size, align_log2: *align_log2 });
+                parts.push(Part { kind, name: Some(name), start: *start, size, align: *align });
             }
         }
         if parts.len() > MAX_SECTIONS { Err(LinkError::TooManySections(MAX_SECTIONS)) } else { Ok(parts) }
@@ -92,7 +93,7 @@ impl<'a> Part<'a> {
 
     /// All but its name and its place.
     pub fn header(&self) -> SectionHeader {
-        let mut header = SectionHeader { sh_size: self.size, sh_addralign: 1 << self.align_log2, ..self.kind.header() };
+        let mut header = SectionHeader { sh_size: self.size, sh_addralign: self.align.bytes(), ..self.kind.header() };
         if let Some((array, _)) = StructorArray::of_section(self.name()) {
             header.sh_type = array.section_type();
         }

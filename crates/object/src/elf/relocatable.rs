@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use object::write::elf::{Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
+use object::write::elf::{Rel, SectionHeader, SectionIndex, SinglePhaseWriter, Sym, SymbolIndex, Writer};
 use object::{Endianness, elf};
 
 use super::parts::{Part, locate};
@@ -20,34 +20,15 @@ impl Object {
         let signatures = self.add_signatures()?;
         let parts = self.parts()?;
         let first_part = 1 + signatures.len() as u32;
-        let mut relocations = vec![Vec::new(); parts.len()];
-        for kind in self.present_sections() {
-            for relocation in &self[kind].relocations {
-                let (position, offset) = locate(&parts, kind.at(relocation.offset));
-                relocations[position].push(Relocation { offset, ..*relocation });
-            }
-        }
+        let relocations = self.relocations_by_part(&parts);
         let prefix = if is_rela { ".rela" } else { ".rel" };
         let relocation_names: Vec<_> = parts.iter().map(|part| format!("{prefix}{}", part.name())).collect();
         let mut file = Vec::new();
         let mut writer = Writer::new_single_phase(Endianness::Little, true, &mut file);
         writer.write_file_header(&self.header)?;
 
-        let mut headers = Vec::new();
-        for part in &parts {
-            let (header, name) = (part.header(), writer.add_section_name(part.name().as_bytes()));
-            let sh_offset = writer.write_align(if header.sh_type == elf::SHT_NOBITS { 1 } else { header.sh_addralign });
-            writer.write(self.bytes_of(part));
-            headers.push(SectionHeader { sh_name: writer.section_name_offset(Some(name)), sh_offset, ..header });
-        }
-
-        // The symbols of the sections come first, in their order.
-        writer.write_null_symbol();
-        for section in (first_part..).take(parts.len()).map(Some) {
-            let st_info = elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_SECTION);
-            let (st_other, st_shndx) = (elf::SymbolOther(0), elf::SHN_UNDEF);
-            writer.write_symbol(&Sym { section, st_name: 0, st_info, st_other, st_shndx, st_value: 0, st_size: 0 });
-        }
+        let headers = self.write_parts(&mut writer, &parts);
+        write_section_symbols(&mut writer, first_part..first_part + parts.len() as u32);
         let place = |at| {
             let (position, offset) = locate(&parts, at);
             (first_part + position as u32, offset)
@@ -66,25 +47,10 @@ impl Object {
                 continue;
             }
             let name = writer.add_section_name(relocation_names[position].as_bytes());
-            let sh_entsize = if is_rela { 24 } else { 16 };
-            tables.push(SectionHeader {
-                sh_name: writer.section_name_offset(Some(name)),
-                sh_type: if is_rela { elf::SHT_RELA } else { elf::SHT_REL },
-                sh_flags: elf::SectionFlags(elf::SHF_INFO_LINK.0 | part.header().sh_flags.0 & elf::SHF_GROUP.0),
-                sh_addr: 0,
-                sh_offset: writer.write_align_relocation(),
-                sh_size: sh_entsize * entries.len() as u64,
-                sh_link: symtab,
-                sh_info: section,
-                sh_addralign: 8,
-                sh_entsize,
-            });
-            for relocation in entries {
-                let (base, r_addend) = self.base_of(&parts, relocation);
-                let r_sym = base.map_or(indices[relocation.symbol.0 as usize], |position| 1 + position as u32);
-                let r_type = elf::RelocationType(relocation.kind as u32);
-                writer.write_relocation(is_rela, &Rel { r_offset: relocation.offset, r_sym, r_type, r_addend });
-            }
+            let entries: Vec<_> = entries.iter().map(|entry| self.encode_relocation(&parts, &indices, entry)).collect();
+            let header = write_relocations(&mut writer, part, &entries, is_rela);
+            let sh_name = writer.section_name_offset(Some(name));
+            tables.push(SectionHeader { sh_name, sh_link: symtab, sh_info: section, ..header });
         }
         let mut groups = Vec::new();
         for (comdat, members) in members {
@@ -114,6 +80,36 @@ impl Object {
         writer.write_file_header_to(&mut header)?;
         file[..header.len()].copy_from_slice(&header);
         Ok(file)
+    }
+
+    /// With offsets from the start of each part.
+    fn relocations_by_part(&self, parts: &[Part]) -> Vec<Vec<Relocation>> {
+        let mut relocations = vec![Vec::new(); parts.len()];
+        for kind in self.present_sections() {
+            for relocation in &self[kind].relocations {
+                let (position, offset) = locate(parts, kind.at(relocation.offset));
+                relocations[position].push(Relocation { offset, ..*relocation });
+            }
+        }
+        relocations
+    }
+
+    fn write_parts<'a>(&self, writer: &mut SinglePhaseWriter<'a>, parts: &'a [Part]) -> Vec<SectionHeader> {
+        let mut headers = Vec::new();
+        for part in parts {
+            let (header, name) = (part.header(), writer.add_section_name(part.name().as_bytes()));
+            let sh_offset = writer.write_align(if header.sh_type == elf::SHT_NOBITS { 1 } else { header.sh_addralign });
+            writer.write(self.bytes_of(part));
+            headers.push(SectionHeader { sh_name: writer.section_name_offset(Some(name)), sh_offset, ..header });
+        }
+        headers
+    }
+
+    /// `indices` has each symbol's place in the file's table.
+    fn encode_relocation(&self, parts: &[Part], indices: &[u32], relocation: &Relocation) -> Rel {
+        let (base, r_addend) = self.base_of(parts, relocation);
+        let r_sym = base.map_or(indices[relocation.symbol.0 as usize], |position| 1 + position as u32);
+        Rel { r_offset: relocation.offset, r_sym, r_type: elf::RelocationType(relocation.kind as u32), r_addend }
     }
 
     /// A group has its name from a symbol. Returns the position of each one's, and adds those that are missing.
@@ -154,5 +150,37 @@ impl Object {
             self[kind].bytes[relocation.offset as usize..][..width].copy_from_slice(&addend.to_le_bytes()[..width]);
         }
         Ok(())
+    }
+}
+
+/// They come first in the table, in the order of their sections.
+fn write_section_symbols(writer: &mut SinglePhaseWriter, sections: std::ops::Range<u32>) {
+    writer.write_null_symbol();
+    for section in sections.map(Some) {
+        let st_info = elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_SECTION);
+        let (st_other, st_shndx) = (elf::SymbolOther(0), elf::SHN_UNDEF);
+        writer.write_symbol(&Sym { section, st_name: 0, st_info, st_other, st_shndx, st_value: 0, st_size: 0 });
+    }
+}
+
+/// Returns the table's header, without its name and its links to other sections.
+fn write_relocations(writer: &mut SinglePhaseWriter, part: &Part, entries: &[Rel], is_rela: bool) -> SectionHeader {
+    let sh_offset = writer.write_align_relocation();
+    for entry in entries {
+        writer.write_relocation(is_rela, entry);
+    }
+    let (sh_type, sh_entsize) = if is_rela { (elf::SHT_RELA, 24) } else { (elf::SHT_REL, 16) };
+    let group_flag = part.header().sh_flags.0 & elf::SHF_GROUP.0;
+    SectionHeader {
+        sh_name: 0,
+        sh_type,
+        sh_flags: elf::SectionFlags(elf::SHF_INFO_LINK.0 | group_flag),
+        sh_addr: 0,
+        sh_offset,
+        sh_size: sh_entsize * entries.len() as u64,
+        sh_link: 0,
+        sh_info: 0,
+        sh_addralign: 8,
+        sh_entsize,
     }
 }

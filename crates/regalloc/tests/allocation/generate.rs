@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use gcnc_mir::Loc;
 use gcnc_mir::*;
-use gcnc_target::{Opcode, Reg, Target, WaveSize};
+use gcnc_target::{Align, Opcode, Reg, Target, WaveSize};
 
 pub struct Builder {
     pub function: Function,
@@ -24,7 +24,7 @@ pub fn generate(seed: u64) -> Function {
     function.budget.sgprs = random.choice([16, 24, 48, 104]).unwrap();
     function.budget.vgprs = random.choice([10, 16, 24, 64, 256]).unwrap();
     function.frame.size = random.choice([0, 0, 20, 4090, 9000]).unwrap();
-    function.frame.align_log2 = random.choice([2, 2, 6]).unwrap();
+    function.frame.align = Align::from_log2(random.choice([2, 2, 6]).unwrap());
     function.frame.has_calls = random.u8(..3) == 0;
     builder.random = random;
 

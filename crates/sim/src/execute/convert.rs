@@ -1,6 +1,6 @@
 //! Conversions to and from the small floating-point formats, with or without a scale.
 
-use gcnc_target::{Control, Element, MachineInst, Role, SdwaSelect, Target, Traits, WaveSize};
+use gcnc_target::{Control, MachineInst, NumberFormat, Role, SdwaSelect, Target, Traits, WaveSize};
 
 use super::{Executor, unsupported};
 use crate::fault::Checked;
@@ -19,7 +19,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn of(inst: &MachineInst, [from, to]: [Element; 2], target: &Target) -> Self {
+    fn of(inst: &MachineInst, [from, to]: [NumberFormat; 2], target: &Target) -> Self {
         let (info, op_sel) = (inst.opcode.info(), usize::from(inst.modifiers.op_sel));
         let narrows = to.bits() < from.bits();
         let controls = usize::from(info.is(Traits::STOCHASTIC)) + usize::from(info.is(Traits::SCALED));
@@ -27,8 +27,8 @@ impl Layout {
         let wide = if narrows { info.uses[0] } else { info.defs[0] };
         let wide_bits =
             if wide.ty.is_16_bit() { 16 } else { 32 * usize::from(wide.dwords(WaveSize::Wave64).unwrap_or(1)) };
-        let values = sources * wide_bits / usize::from(from.bits().max(to.bits()));
-        let packed_bits = values * usize::from(from.bits().min(to.bits()));
+        let values = sources * wide_bits / from.bits().max(to.bits()) as usize;
+        let packed_bits = values * from.bits().min(to.bits()) as usize;
 
         // The low two bits of `op_sel` pick a part of the source, and the high two a byte of the result.
         let source_start = match inst.modifiers.control {
@@ -37,7 +37,7 @@ impl Layout {
             _ if let Some(byte) = target.selected_byte(inst.opcode, inst.modifiers.op_sel) => 8 * byte,
             _ => (op_sel & 3) * packed_bits % 32,
         };
-        let result_start = match values * usize::from(to.bits()) {
+        let result_start = match values * to.bits() as usize {
             8 => 8 * (op_sel >> 2),
             16 => 16 * (op_sel >> 3),
             _ => 0,
@@ -58,7 +58,7 @@ fn first_bit(select: SdwaSelect) -> usize {
 impl Executor<'_, '_> {
     pub(super) fn small_floats(&mut self, inst: &MachineInst) -> Checked {
         let Some(elements) = inst.opcode.info().elements else { return unsupported(inst) };
-        let (layout, bits) = (Layout::of(inst, elements, self.target), usize::from(elements[1].bits()));
+        let (layout, bits) = (Layout::of(inst, elements, self.target), elements[1].bits() as usize);
         for lane in lanes_of(self.registers.exec()) {
             for (index, code) in self.converted(inst, elements, &layout, lane).into_iter().enumerate() {
                 self.registers.set_field(inst.defs[0], lane, layout.result_start + index * bits, bits, code);
@@ -67,7 +67,7 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
-    fn converted(&self, inst: &MachineInst, [from, to]: [Element; 2], layout: &Layout, lane: usize) -> Vec<u64> {
+    fn converted(&self, inst: &MachineInst, [from, to]: [NumberFormat; 2], layout: &Layout, lane: usize) -> Vec<u64> {
         let (info, encoding) = (inst.opcode.info(), Encoding::of(to, self.target));
         let mut controls =
             inst.uses[layout.sources..].iter().map(|&operand| self.registers.field(operand, lane, 0, 32));
@@ -87,11 +87,11 @@ impl Executor<'_, '_> {
         (0..layout.values).map(convert).collect()
     }
 
-    fn source_value(&self, inst: &MachineInst, from: Element, layout: &Layout, lane: usize, index: usize) -> f64 {
-        let (source, bits) = (index % layout.sources, usize::from(from.bits()));
+    fn source_value(&self, inst: &MachineInst, from: NumberFormat, layout: &Layout, lane: usize, index: usize) -> f64 {
+        let (source, bits) = (index % layout.sources, from.bits() as usize);
         let start = layout.source_start + index / layout.sources * bits;
         let value = Encoding::of(from, self.target).value(self.registers.field(inst.uses[source], lane, start, bits));
-        let has_modifier = |modifier: u8| from == Element::F32 && has_bit(modifier, source);
+        let has_modifier = |modifier: u8| from == NumberFormat::F32 && has_bit(modifier, source);
         let value = if has_modifier(inst.modifiers.abs) { value.abs() } else { value };
         if has_modifier(inst.modifiers.neg) { -value } else { value }
     }

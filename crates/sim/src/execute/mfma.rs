@@ -3,7 +3,7 @@
 //! The lanes are cut into sets of as many as A has rows. The sets go first through the blocks, and then through the
 //! stretches of the inner dimension. The order of the sum is not documented: this adds in double precision.
 
-use gcnc_target::{Element, Features, MachineInst, Mfma, Operand, Role, Traits, ValueType};
+use gcnc_target::{Features, MachineInst, Mfma, NumberFormat, Operand, Role, Traits, ValueType};
 
 use super::convert::power_of_two;
 use super::{Executor, unsupported};
@@ -125,7 +125,7 @@ impl Executor<'_, '_> {
     /// The values are scaled, and a sparse A has its zeros.
     fn mfma_factor(&self, inst: &MachineInst, shape: Shape, source: usize) -> Factor {
         let element = inst.opcode.factor_elements(&inst.modifiers)[source];
-        let (encoding, bits) = (Encoding::of(element, self.target), usize::from(element.bits()));
+        let (encoding, bits) = (Encoding::of(element, self.target), element.bits() as usize);
         let is_gfx90a = self.target.has(Features::UNIFIED_VGPR_FILE) && !self.target.has(Features::XDL_PIPE);
         let read = |(lane, item): (usize, usize)| {
             let code = self.registers.field(inst.uses[source], lane, item * bits, bits);
@@ -167,7 +167,8 @@ impl Executor<'_, '_> {
 
 /// Sparse products, those of doubles and those with a choice of formats give these fields other meanings.
 fn routing_of(inst: &MachineInst) -> Mfma {
-    let has_routing = !matches!(inst.opcode.info().elements, None | Some([Element::Chosen | Element::F64, _]));
+    let has_routing =
+        !matches!(inst.opcode.info().elements, None | Some([NumberFormat::Chosen | NumberFormat::F64, _]));
     if has_routing && !inst.opcode.is_sparse_mfma() { inst.modifiers.mfma() } else { Mfma::default() }
 }
 

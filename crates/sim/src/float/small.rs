@@ -1,10 +1,10 @@
 //! The number formats of matrix products and packed conversions, down to four bits.
 
-use gcnc_target::{Element, Features, Target};
+use gcnc_target::{Features, NumberFormat, Target};
 
 use super::{Float, Format};
 
-/// An [`Element`] as one processor reads it.
+/// An [`NumberFormat`] as one processor reads it.
 #[derive(Clone, Copy)]
 pub enum Encoding {
     Ieee(Format),
@@ -33,22 +33,22 @@ enum Specials {
 }
 
 impl Encoding {
-    pub fn of(element: Element, target: &Target) -> Self {
+    pub fn of(element: NumberFormat, target: &Target) -> Self {
         let small =
             |exponent_bits, fraction_bits, specials| Self::Small(Small { exponent_bits, fraction_bits, specials });
         let byte = |standard| if target.has(Features::FNUZ_FP8) { Specials::MinusZeroIsNan } else { standard };
         match element {
-            Element::F64 => Self::Ieee(Format::Double),
-            Element::F32 => Self::Ieee(Format::Single),
-            Element::Xf32 => Self::Truncated,
-            Element::F16 => Self::Ieee(Format::Half),
-            Element::Bf16 => Self::Ieee(Format::Brain),
-            Element::I8 => Self::SignedByte,
-            Element::Fp8 | Element::Chosen => small(4, 3, byte(Specials::TopIsNan)),
-            Element::Bf8 => small(5, 2, byte(Specials::Ieee)),
-            Element::Fp6 => small(2, 3, Specials::None),
-            Element::Bf6 => small(3, 2, Specials::None),
-            Element::Fp4 => small(2, 1, Specials::None),
+            NumberFormat::F64 => Self::Ieee(Format::Double),
+            NumberFormat::F32 => Self::Ieee(Format::Single),
+            NumberFormat::Xf32 => Self::Truncated,
+            NumberFormat::F16 => Self::Ieee(Format::Half),
+            NumberFormat::Bf16 => Self::Ieee(Format::Brain),
+            NumberFormat::I8 => Self::SignedByte,
+            NumberFormat::Fp8 | NumberFormat::Chosen => small(4, 3, byte(Specials::TopIsNan)),
+            NumberFormat::Bf8 => small(5, 2, byte(Specials::Ieee)),
+            NumberFormat::Fp6 => small(2, 3, Specials::None),
+            NumberFormat::Bf6 => small(3, 2, Specials::None),
+            NumberFormat::Fp4 => small(2, 1, Specials::None),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The hazards of CDNA: results of the matrix core and of dot products, and what the vector ALU does not forward.
 
 use gcnc_target::{
-    Control, Effects, Element, Features, Format, MatrixPipe, Opcode, Role, SdwaSelect, Target, Traits, Unit,
+    Control, Effects, Features, Format, MatrixPipe, NumberFormat, Opcode, Role, SdwaSelect, Target, Traits, Unit,
 };
 
 use super::gfx8::Earlier;
@@ -27,7 +27,7 @@ pub fn writes_part(inst: &Inst) -> bool {
     }
     match info.elements {
         _ if info.format != Format::Valu => false,
-        Some([_, Element::Fp4]) if info.is(Traits::STOCHASTIC) => true,
+        Some([_, NumberFormat::Fp4]) if info.is(Traits::STOCHASTIC) => true,
         // A conversion names the byte of its result in two bits, and others its half in one.
         Some(_) => modifiers.op_sel >> 2 != 0,
         None => modifiers.op_sel >> 3 != 0,

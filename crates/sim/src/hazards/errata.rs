@@ -161,19 +161,10 @@ pub fn errata(inst: &Inst, target: &Target) -> Findings {
     );
     if target.wave == WaveSize::Wave64 && target.has(Features::SIMD32) && inst.is_valu() {
         // The wave's halves run one after the other, and the second would read what the first wrote.
-        let is_mask = |(operand, described): (&Operand, &gcnc_target::OperandInfo)| {
-            (described.ty == ValueType::LaneMask, *operand)
-        };
-        let results: RegSet =
-            inst.main.defs.iter().zip(info.defs).map(is_mask).filter_map(|(mask, def)| mask.then_some(def)).collect();
-        let sources: RegSet = inst
-            .main
-            .uses
-            .iter()
-            .zip(info.uses)
-            .map(is_mask)
-            .filter_map(|(mask, source)| (!mask).then_some(source))
-            .collect();
+        let (defs, uses) = (inst.main.defs.iter().zip(info.defs), inst.main.uses.iter().zip(info.uses));
+        let results: RegSet = defs.filter(|(_, def)| def.ty == ValueType::LaneMask).map(|(&reg, _)| reg).collect();
+        let sources: RegSet =
+            uses.filter(|(_, source)| source.ty != ValueType::LaneMask).map(|(&reg, _)| reg).collect();
         findings.warn_if(results.meets(sources), "in wave64 a mask result overlaps a scalar source");
     }
     findings

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Elf, Function, Image, damaged};
 use crate::fault::Error;
+use crate::memory::SCRATCH_RESOURCE;
 
 const MAX_IMAGE_BYTES: u64 = 256 << 20;
 
@@ -168,8 +169,8 @@ impl<'a> Linker<'a> {
             None if symbol.is_weak() => 0,
             // A graphics driver defines these two for a shader that uses scratch.
             None => match symbol.name().map_err(damaged)? {
-                "SCRATCH_RSRC_DWORD0" => crate::start::SCRATCH_RESOURCE as u32 as u64,
-                "SCRATCH_RSRC_DWORD1" => crate::start::SCRATCH_RESOURCE >> 32,
+                "SCRATCH_RSRC_DWORD0" => SCRATCH_RESOURCE as u32 as u64,
+                "SCRATCH_RSRC_DWORD1" => SCRATCH_RESOURCE >> 32,
                 name => *self.undefined.entry(name).or_insert_with(|| self.image.add_undefined(name)),
             },
         })

@@ -1,5 +1,6 @@
 //! Dispatches a kernel: one work-group after another, each wave set up as the descriptor asks.
 
+use gcnc_launch::dispatch::MAX_GROUP_ITEMS;
 use gcnc_launch::{Launch, address, dispatch};
 use gcnc_target::{Features, Reg, Target, WaveSize};
 
@@ -12,7 +13,6 @@ use crate::memory::SCRATCH_BASE;
 use crate::program::{Options, Run};
 use crate::registers::Registers;
 
-const MAX_GROUP_ITEMS: u64 = 1024;
 const PRELOAD_HEADER_BYTES: u64 = 256;
 
 /// Runs on `buffers`, in place of those of `launch`.
@@ -166,7 +166,8 @@ impl Start<'_> {
         }
         if descriptor.enables_group_info() {
             let waves = (self.launch.group_items() as u32).div_ceil(target.wave.lanes());
-            let info = u32::from(self.index == 0) << 31 | self.index << 20 | self.index << 6 | waves;
+            let (is_first_wave, wave_id, ordered_append_term) = (self.index == 0, self.index, self.index);
+            let info = u32::from(is_first_wave) << 31 | wave_id << 20 | ordered_append_term << 6 | waves;
             next = set_sgprs(registers, next, &[info]);
         }
         if target.has(Features::ARCHITECTED_SCRATCH) {

@@ -14,12 +14,9 @@ pub use kernel::{find_kernel, run_kernel};
 
 use crate::fault::Error;
 use crate::load::Module;
-use crate::memory::{Constants, Memory, SCRATCH_BASE};
+use crate::memory::{Constants, Memory, SCRATCH_RESOURCE};
 use crate::program::{Options, Run};
 use crate::registers::Registers;
-
-/// The first two words of the buffer descriptor for scratch: its base, and the bit that interleaves the lanes.
-pub const SCRATCH_RESOURCE: u64 = SCRATCH_BASE | 1 << 63;
 
 pub fn call(module: &Module, launch: &Launch, signature: &Signature, options: &Options) -> Result<Run, Error> {
     let function = module.image.functions.iter().find(|function| function.name == launch.entry);

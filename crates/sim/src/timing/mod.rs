@@ -10,7 +10,7 @@
 mod footprint;
 mod rates;
 
-use gcnc_target::{Effects, MachineInst, Opcode, Reg, Target, Unit, ValueType};
+use gcnc_target::{Effects, MachineInst, Opcode, Reg, Target, Traits, Unit, ValueType};
 
 pub use footprint::{Direction, Footprint, Traffic};
 pub use rates::Rates;
@@ -75,7 +75,7 @@ impl Cost {
             return Self { issue: full_rate, latency: 0, pipe };
         }
         if let Some(shape) = info.shape {
-            return blocking(rates.wmma_cycles(shape, inst.opcode.name().starts_with("v_swmmac")), VALU_LATENCY);
+            return blocking(rates.wmma_cycles(shape, inst.opcode.info().is(Traits::SPARSE)), VALU_LATENCY);
         }
         let is_double = info.defs.iter().chain(info.uses).any(|operand| operand.ty == ValueType::F64);
         let slowdown = match inst.opcode {

@@ -61,9 +61,9 @@ struct Passes(Vec<String>);
 impl Args for Passes {
     fn augment_args(command: Command) -> Command {
         let list = Arg::new("passes").long("passes").short('p').value_name("PASS").value_delimiter(',');
-        let flag = |IrPass { names, summary, .. }| {
-            let flag = Arg::new(names[0]).long(names[0]).visible_aliases(&names[1..]).help(summary);
-            flag.num_args(0).default_missing_value(names[0]).action(ArgAction::Append)
+        let flag = |IrPass { name, summary, .. }| {
+            let flag = Arg::new(name).long(name).help(summary);
+            flag.num_args(0).default_missing_value(name).action(ArgAction::Append)
         };
         command.arg(list.action(ArgAction::Append).help("Run these passes")).args(ir_passes().into_iter().map(flag))
     }
@@ -76,7 +76,7 @@ impl Args for Passes {
 impl FromArgMatches for Passes {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = |flag: &str| Some(matches.indices_of(flag)?.zip(matches.get_many::<String>(flag)?));
-        let flags = ir_passes().into_iter().map(|pass| pass.names[0]).chain(["passes"]);
+        let flags = ir_passes().into_iter().map(|pass| pass.name).chain(["passes"]);
         let mut passes: Vec<(usize, &String)> = flags.filter_map(given).flatten().collect();
         passes.sort();
         // LLVM's pipelines may wrap passes in `function(...)`, which changes nothing here.

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use gcnc_driver::unstable::{Heat, Profile};
 use gcnc_sim::{Counts, Location, Run};
 
-/// A row for each line or instruction, the dearest first. In code without source lines, `place` names what an
+/// A row for each line or instruction, the costliest first. In code without source lines, `place` names what an
 /// instruction came from.
 pub fn table(run: &Run, place: impl Fn(&Location) -> String) -> String {
     let has_source = run.profile.iter().any(|sample| !sample.location.source_lines.is_empty());

@@ -92,11 +92,19 @@ fn a_pass_of_the_optimiser_runs_alone() {
 }
 
 #[test]
-fn aliases_and_sequences_can_be_named() {
-    let names = ["optimize", "simplify", "promote-allocas", "flatten-branches", "hoist", "prepare", "structurize"];
+fn sequences_can_be_named() {
+    let names = ["optimize", "simplify", "structurize"];
     let (_, messages) = run(GCNC, &[&format!("-print-after={}", names.join(","))]);
     for name in names {
         assert!(dumps(&messages).iter().any(|&(shown, _)| shown == name), "`{name}` is not shown");
         run(GCNC_OPT, &[&format!("-passes={name}")]);
+    }
+}
+
+#[test]
+fn selection_has_llvms_names_too() {
+    for name in ["amdgpu-isel", "finalize-isel"] {
+        let (_, messages) = run(GCNC, &[&format!("-print-after={name}")]);
+        assert!(dumps(&messages).iter().any(|&(shown, _)| shown == name), "`{name}` is not shown");
     }
 }

@@ -1,8 +1,8 @@
 //! Instructions that cover the table: every opcode, with each kind of operand and modifier that the target calls legal.
 
 use gcnc_target::{
-    CachePolicy, Control, Dpp16, Effects, Element, ExportTarget, Features, Flags, Form, Format, ImageDim, Issue,
-    MachineInst, Mfma, Modifiers, Opcode, Operand, OperandClass, OperandInfo, OutputScale, Reg, RegRange, Role, Sdwa,
+    CachePolicy, Control, Dpp16, Effects, ExportTarget, Features, Flags, Form, Format, ImageDim, Issue, MachineInst,
+    Mfma, Modifiers, NumberFormat, Opcode, Operand, OperandClass, OperandInfo, OutputScale, Reg, RegRange, Role, Sdwa,
     SdwaSelect, SdwaUnused, Source, Target, Traits, Unit, ValueType, WaveSize,
 };
 
@@ -116,7 +116,7 @@ impl Sampler<'_> {
         let mut all = Vec::new();
         if info.is(Traits::MFMA) {
             let controls = match info.elements {
-                Some([Element::Chosen, _]) => Mfma { cbsz: 2, abid: 0, blgp: 4 },
+                Some([NumberFormat::Chosen, _]) => Mfma { cbsz: 2, abid: 0, blgp: 4 },
                 _ => Mfma { cbsz: 1, abid: 1, blgp: if opcode.is_sparse_mfma() { 0 } else { 3 } },
             };
             all.push(Modifiers::with_control(Control::Mfma(controls)));
@@ -336,7 +336,10 @@ impl Sampler<'_> {
     /// The one register that some instructions take.
     fn only_register(&self) -> Option<Reg> {
         let name = self.opcode.name();
-        name.starts_with("s_waitcnt_").then_some(Reg::NULL).or(name.contains("_barrier_").then_some(Reg::M0))
+        if name.starts_with("s_waitcnt_") {
+            return Some(Reg::NULL);
+        }
+        name.contains("_barrier_").then_some(Reg::M0)
     }
 
     fn is_legal(&self, inst: &MachineInst) -> bool {

@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 
+use gcnc_target::Align;
 use object::read::elf::{ElfSection64, Rela, SectionHeader};
 use object::{LittleEndian, Object as _, ObjectSection, ObjectSymbol, SymbolIndex, elf};
 
 use super::structors::StructorSection;
 use super::{Elf, Fault, Linker};
-use crate::elf::{Relocation, RelocationKind, SectionKind, SectionOffset, StructorArray, SymbolId};
+use crate::elf::{MAX_ZEROED_BYTES, Relocation, RelocationKind, SectionKind, SectionOffset, StructorArray, SymbolId};
 
-/// Zeroed variables take no room in the file.
-const MAX_ZEROED_BYTES: u64 = 1 << 48;
 const MAX_ALIGN: u64 = 1 << 27;
 
 /// Where each section of an object starts in the output, by its index. `None` for one that is left out.
@@ -72,7 +71,7 @@ impl<'a> Linker<'a> {
         } else {
             return Err(Fault::Unsupported("the zeroed variables exceed the address space".to_owned()));
         }
-        self.output[kind].align_log2 = self.output[kind].align_log2.max(align.ilog2() as u8);
+        self.output[kind].align = self.output[kind].align.max(Align::covering(align));
         Ok(kind.at(start))
     }
 

@@ -7,9 +7,9 @@ use gcnc_ir::{Body, Op, Value};
 
 /// Computed when it is first asked, which most functions never do.
 #[derive(Default)]
-pub(crate) struct Demand(OnceCell<SecondaryMap<Value, u8>>);
+pub(crate) struct DemandedElements(OnceCell<SecondaryMap<Value, u8>>);
 
-impl Demand {
+impl DemandedElements {
     /// One bit for each of the first eight elements. It is zero only for a value without uses.
     pub fn elements(&self, body: &Body, value: Value) -> u8 {
         self.0.get_or_init(|| of_all(body))[value]
