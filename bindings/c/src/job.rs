@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::num::NonZeroUsize;
 
-use gcnc_driver::{CodeObjectVersion, Format, FpContract, Input, MAX_SOURCE_BYTES, OptLevel, Options};
+use gcnc_driver::{CodeObjectVersion, Format, FpContract, Input, MAX_SOURCE_BYTES, OptLevel, Options, Role};
 
 use crate::result::GcncResult;
 
@@ -39,7 +39,7 @@ pub struct GcncJob {
 struct OwnedInput {
     name: String,
     bytes: Vec<u8>,
-    borrow: for<'a> fn(&'a str, &'a [u8]) -> Input<'a>,
+    role: Role,
 }
 
 /// Applies `change` to a job that is not null, and keeps its failure for `gcnc_compile`.
@@ -97,13 +97,13 @@ pub unsafe extern "C" fn gcnc_job_add_input(
             // SAFETY: the caller's promise.
             _ => unsafe { std::slice::from_raw_parts(data.cast::<u8>(), size) }.to_vec(),
         };
-        let borrow: for<'a> fn(&'a str, &'a [u8]) -> Input<'a> = match role {
-            GCNC_INPUT_MODULE => |name, bytes| Input::module(name, bytes),
-            GCNC_INPUT_LIBRARY => |name, bytes| Input::library(name, bytes),
-            GCNC_INPUT_DEVICE_LIBRARY => |name, bytes| Input::device_library(name, bytes),
+        let role = match role {
+            GCNC_INPUT_MODULE => Role::Module,
+            GCNC_INPUT_LIBRARY => Role::Library,
+            GCNC_INPUT_DEVICE_LIBRARY => Role::DeviceLibrary,
             _ => return Err(format!("{role} is not the role of an input")),
         };
-        job.inputs.push(OwnedInput { name, bytes, borrow });
+        job.inputs.push(OwnedInput { name, bytes, role });
         Ok(())
     });
 }
@@ -218,7 +218,8 @@ pub extern "C" fn gcnc_compile(job: Option<&GcncJob>) -> Box<GcncResult> {
         None => GcncResult::of_mistake("the job is null"),
         Some(GcncJob { mistake: Some(mistake), .. }) => GcncResult::of_mistake(mistake),
         Some(job) => {
-            let inputs: Vec<_> = job.inputs.iter().map(|input| (input.borrow)(&input.name, &input.bytes)).collect();
+            let inputs: Vec<_> =
+                job.inputs.iter().map(|input| Input::new(&input.name, &input.bytes, input.role)).collect();
             let compile = || GcncResult::new(gcnc_driver::compile_inputs(&inputs, &job.options), &inputs);
             gcnc_embed::isolate(compile).unwrap_or_else(|message| GcncResult::of_panic(&message))
         }

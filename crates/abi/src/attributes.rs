@@ -80,7 +80,8 @@ pub(crate) fn float_mode(function: &Function, target: &Target) -> FloatMode {
 
 fn denormals(mode: DenormalMode) -> Denormals {
     let flush = |kind| match kind {
-        // The hardware cannot flush to a positive zero. A result need not be flushed, and the mode is refused for operands.
+        // The hardware cannot flush to a positive zero. A result need not be flushed, and the mode is refused for
+        // operands.
         DenormalKind::Ieee | DenormalKind::PositiveZero => Flush::Never,
         DenormalKind::PreserveSign => Flush::Always,
         DenormalKind::Dynamic => Flush::Dynamic,
@@ -96,16 +97,7 @@ pub(crate) fn budget(
     makes_calls: bool,
     limits: RegisterLimits,
 ) -> RegisterBudget {
-    let most_waves = target.processor.max_waves_per_simd;
-    let needed_waves = target.waves_for_group(group_size.max);
-    let (fewest_waves, useful_waves) = match function.attrs.waves_per_simd {
-        Some(Bounds { min, max })
-            if (1..=max.unwrap_or(min)).contains(&min) && max.unwrap_or(min) <= most_waves.into() =>
-        {
-            (needed_waves.max(min as u8), needed_waves.max(max.map_or(most_waves, |max| max as u8)))
-        }
-        _ => (needed_waves, most_waves),
-    };
+    let (fewest_waves, useful_waves) = wave_bounds(function, target, group_size);
     let floor = if makes_calls || !function.calling_conv.is_entry() { FEWEST_WITH_CALLS } else { FEWEST_REGISTERS };
     let limit = |stated: Option<u32>, for_waves: u16, floor: u16, forced: Option<u16>| {
         let stated = stated.and_then(|count| u16::try_from(count).ok()).filter(|&count| count > 0);
@@ -126,4 +118,16 @@ pub(crate) fn budget(
         agprs: agprs.min(limits.vgprs.unwrap_or(u16::MAX)),
         useful_waves: useful_waves.min(target.waves_with_lds(lds_bytes, group_size.max)),
     }
+}
+
+/// The fewest waves that a SIMD must hold, and the most that are worth saving registers for. As in LLVM, a range in
+/// `amdgpu-waves-per-eu` that the processor cannot meet says nothing.
+fn wave_bounds(function: &Function, target: &Target, group_size: GroupSize) -> (u8, u8) {
+    let (needed, most) = (target.waves_for_group(group_size.max), target.processor.max_waves_per_simd);
+    let Some(Bounds { min, max }) = function.attrs.waves_per_simd else { return (needed, most) };
+    let max = max.unwrap_or(most.into());
+    if min == 0 || min > max || max > most.into() {
+        return (needed, most);
+    }
+    (needed.max(min as u8), needed.max(max as u8))
 }

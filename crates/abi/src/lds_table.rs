@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Summary;
 
-const MOST_ENTRIES: usize = 1 << 22;
+const MAX_ENTRIES: usize = 1 << 22;
 
 pub struct LdsTable {
     pub symbol: GlobalId,
@@ -23,7 +23,7 @@ pub(crate) fn is_possible(module: &Module, summaries: &[Summary], rows: usize, c
     let is_graphics = |convention: CallingConv| convention.is_shader() || convention == CallingConv::Gfx;
     let mut functions = summaries.iter().filter_map(|summary| module.function(summary.function()));
     rows <= 1 << (32 - LdsTable::ROW_SHIFT)
-        && rows * columns <= MOST_ENTRIES
+        && rows * columns <= MAX_ENTRIES
         && !functions.any(|function| is_graphics(function.calling_conv))
 }
 

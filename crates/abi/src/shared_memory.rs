@@ -1,8 +1,8 @@
 //! Gives LDS and GDS variables their addresses.
 //!
 //! A variable that a called function names has one address in all kernels that reach it, if that leaves none of them a
-//! hole. Those come first. Each kernel then packs its other variables, which callees find in a [table](crate::lds_table),
-//! and dynamic LDS follows:
+//! hole. Those come first. Each kernel then packs its other variables, which callees find in a
+//! [table](crate::lds_table), and dynamic LDS follows:
 //!
 //! ```text
 //! kernel a: | @in_callee | @only_a | dynamic ...
@@ -63,7 +63,7 @@ impl Entry {
         let mut fixed_dynamic = None;
         for &variable in &variables {
             let Some(address) = fixed_address(module, variable) else { continue };
-            let end = &mut ends[share_of(module, variable)];
+            let end = &mut ends[memory_of(module, variable)];
             *end = (u64::from(address) + size(module, variable)).max(*end);
             if is_dynamic(module, variable) {
                 fixed_dynamic = Some(variable);
@@ -73,7 +73,7 @@ impl Entry {
         variables.sort_unstable_by_key(|&variable| packing_order(module, variable));
         variables.dedup();
 
-        let takes_lds = |&&variable: &&GlobalId| share_of(module, variable) == LDS && size(module, variable) > 0;
+        let takes_lds = |&&variable: &&GlobalId| memory_of(module, variable) == LDS && size(module, variable) > 0;
         if let (Some(dynamic), Some(&homeless)) = (fixed_dynamic, variables.iter().find(takes_lds)) {
             let [kernel, dynamic, homeless] = [id, dynamic, homeless].map(|id| &module.globals[id]);
             let message = format!(
@@ -120,7 +120,7 @@ impl SharedLayout {
         let has_table = lds_table::is_possible(module, summaries, entries.len(), common.len());
         for (&variable, kernels) in common {
             let start =
-                |&kernel: &usize| align(module, variable).round_up(entries[kernel].ends[share_of(module, variable)]);
+                |&kernel: &usize| align(module, variable).round_up(entries[kernel].ends[memory_of(module, variable)]);
             let leaves_hole = kernels.iter().any(|kernel| start(kernel) != start(&kernels[0]));
             if has_table && leaves_hole && !is_dynamic(module, variable) {
                 layout.in_callees.insert(variable, SharedAddress::Tabled(columns.len() as u32));
@@ -145,12 +145,12 @@ impl SharedLayout {
             self.in_callees.insert(variable, SharedAddress::Dynamic);
             return;
         }
-        let share = share_of(module, variable);
-        let taken = kernels.iter().map(|&kernel| entries[kernel].ends[share]).max().unwrap_or(0);
+        let memory = memory_of(module, variable);
+        let taken = kernels.iter().map(|&kernel| entries[kernel].ends[memory]).max().unwrap_or(0);
         let address = align(module, variable).round_up(taken);
         self.in_callees.insert(variable, SharedAddress::Fixed(address as u32));
         for &kernel in kernels {
-            entries[kernel].ends[share] = address.saturating_add(size(module, variable));
+            entries[kernel].ends[memory] = address.saturating_add(size(module, variable));
             self.in_kernels.insert((entries[kernel].id, variable), address as u32);
         }
     }
@@ -158,7 +158,7 @@ impl SharedLayout {
     fn place_rest(&mut self, module: &Module, target: &Target, mut entry: Entry) -> Result<()> {
         let (dynamic, sized): (Vec<_>, Vec<_>) = entry.variables.iter().partition(|&&id| is_dynamic(module, id));
         for variable in sized {
-            let end = &mut entry.ends[share_of(module, variable)];
+            let end = &mut entry.ends[memory_of(module, variable)];
             self.in_kernels.entry((entry.id, variable)).or_insert_with(|| {
                 let address = align(module, variable).round_up(*end);
                 *end = address.saturating_add(size(module, variable));
@@ -237,10 +237,10 @@ fn check_room(module: &Module, target: &Target, entry: &Entry) -> Result<()> {
         (LDS, "LDS", stated.unwrap_or(u32::MAX), "`amdgpu-lds-size`", "allows"),
         (GDS, "GDS", GDS_BYTES, processor.name, "has"),
     ];
-    for (share, memory, limit, source, verb) in limits {
-        let bytes = entry.ends[share];
+    for (memory, name, limit, source, verb) in limits {
+        let bytes = entry.ends[memory];
         if bytes > limit.into() {
-            let message = format!("`{}` needs {bytes} bytes of {memory}, but {source} {verb} {limit}", kernel.name);
+            let message = format!("`{}` needs {bytes} bytes of {name}, but {source} {verb} {limit}", kernel.name);
             return Err(Error::new(kernel.loc, message));
         }
     }
@@ -274,7 +274,7 @@ fn packing_order(module: &Module, id: GlobalId) -> impl Ord + use<> {
     (Reverse(align(module, id)), id)
 }
 
-fn share_of(module: &Module, id: GlobalId) -> usize {
+fn memory_of(module: &Module, id: GlobalId) -> usize {
     if module.globals[id].addr_space == AddrSpace::REGION { GDS } else { LDS }
 }
 

@@ -16,7 +16,7 @@ const WORKGROUP_IDS: Inputs = Inputs::WORKGROUP_ID_X.union(Inputs::WORKGROUP_ID_
 const FEWEST_STARTUP_SGPRS: u16 = 16;
 /// Stages that the hardware merges with the one before have the scratch offset among their arguments.
 const MERGED_STAGE_WAVE_OFFSET: Reg = Reg::sgpr(5);
-const MOST_USER_SGPRS: u16 = 16;
+const MAX_USER_SGPRS: u16 = 16;
 const PIXEL_INPUT_COUNT: u32 = 16;
 
 /// What a kernel or shader finds in its registers.
@@ -76,7 +76,7 @@ impl Startup {
         let mut user_sgprs = dwords(enabled & USER_INPUTS);
         let can_preload = target.has(Features::KERNARG_PRELOAD) && target.os == Os::AmdHsa;
         let wanted =
-            can_preload.then(|| preloadable_dwords(function, arguments, MOST_USER_SGPRS - user_sgprs)).flatten();
+            can_preload.then(|| preloadable_dwords(function, arguments, MAX_USER_SGPRS - user_sgprs)).flatten();
         let preloaded = wanted.map(|dwords| RegRange::new(Reg::sgpr(user_sgprs), dwords));
         user_sgprs += u16::from(wanted.unwrap_or(0));
         if target.has(Features::USER_SGPR_INIT16_BUG) && target.wave == WaveSize::Wave32 {
@@ -148,7 +148,7 @@ impl Startup {
 
     /// Whether the hardware runs the stage before this one in the same wave, as it has done since gfx9.
     pub fn is_merged_stage(stage: CallingConv, target: &Target) -> bool {
-        matches!(stage, CallingConv::Hull | CallingConv::Geometry) && target.has(Features::FLAT_GLOBAL)
+        matches!(stage, CallingConv::Hull | CallingConv::Geometry) && target.has(Features::MERGED_SHADER_STAGES)
     }
 
     /// The first SGPR of one user input or work-group id, if it is enabled.

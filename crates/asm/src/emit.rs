@@ -111,7 +111,9 @@ impl Emitter<'_> {
         }
         let padding = (1 << HEADER_BYTES_LOG2) - self.stream.bytes.len();
         self.stream.bytes.extend(S_NOP.to_le_bytes().repeat(padding / 4));
-        self.text.iter_mut().for_each(|text| put!(text, "\t.p2align ", HEADER_BYTES_LOG2, '\n'));
+        if let Some(text) = &mut self.text {
+            put!(text, "\t.p2align ", HEADER_BYTES_LOG2, '\n');
+        }
         Ok(())
     }
 

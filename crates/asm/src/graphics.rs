@@ -62,8 +62,8 @@ fn program_registers(function: &FunctionDefinition) -> Option<(Stage, Vec<(u32, 
         rsrc2 |= u32::from(user_sgprs & 31) << 1 | u32::from((inputs & ids).bits());
         rsrc2 |= u32::from(last_id) << 11 | function.lds_blocks() << 15;
     } else if stage == Stage::Pixel {
-        let doubled = target.has(Features::LEGACY_EXPORTS);
-        rsrc2 |= (if doubled { function.lds_blocks() } else { function.lds_blocks().div_ceil(2) }) << 8;
+        let is_fine = target.has(Features::FINE_PIXEL_LDS_GRANULE);
+        rsrc2 |= (if is_fine { function.lds_blocks() } else { function.lds_blocks().div_ceil(2) }) << 8;
     }
     let mut registers = vec![(info.rsrc1, rsrc1), (info.rsrc1 + 4, rsrc2)];
     if let (FunctionKind::Shader(shader), Stage::Pixel) = (&function.kind, stage) {

@@ -32,6 +32,11 @@ pub enum Role {
 }
 
 impl<'a> Input<'a> {
+    /// A file in any role.
+    pub fn new(name: &'a str, bytes: &'a [u8], role: Role) -> Self {
+        Self { name, bytes, role }
+    }
+
     /// A file that is linked whole.
     pub fn module(name: &'a str, bytes: &'a [u8]) -> Self {
         Self { name, bytes, role: Role::Module }

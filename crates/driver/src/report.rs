@@ -17,7 +17,7 @@ use crate::tracer::Tracer;
 use crate::{Diagnostic, Format, Input, Kernel, Options, function, input, load, pass_manager, target};
 
 /// A page has sections for at most this many functions, those that ran first, and then kernels and shaders.
-const MOST_FUNCTIONS: usize = 200;
+const MAX_FUNCTIONS: usize = 200;
 
 /// One self-contained HTML page about how `source` compiles: each function's control flow before and after
 /// structurizing, its IR beside its assembly, its register pressure, and wave32 beside wave64. `title` names the
@@ -96,8 +96,8 @@ impl<'a> Subject<'a> {
         let mut ranked: Vec<_> =
             defined.map(|(id, function)| (!has_run(id), !function.calling_conv.is_entry(), id)).collect();
         ranked.sort_unstable();
-        let omitted = ranked.len().saturating_sub(MOST_FUNCTIONS);
-        let shown = ranked.into_iter().map(|(.., id)| id).take(MOST_FUNCTIONS).collect();
+        let omitted = ranked.len().saturating_sub(MAX_FUNCTIONS);
+        let shown = ranked.into_iter().map(|(.., id)| id).take(MAX_FUNCTIONS).collect();
         Ok(Self { text, lines: Source::new(text), options, target, shown, omitted })
     }
 

@@ -1,4 +1,6 @@
 //! Runs independent jobs on several threads, with an outcome that does not depend on how many.
+//!
+//! This is no pool, since a library must leave no threads behind, and a small compile must start none.
 
 use std::num::NonZeroUsize;
 use std::sync::{Mutex, PoisonError};

@@ -2,8 +2,8 @@
 //!
 //! Internal to gcnc: no stable interface.
 //!
-//! The `half` crate rounds singles correctly, but drops the low bits of a double first, and so takes a number just above
-//! a tie for the tie.
+//! The `half` crate rounds singles correctly, but drops the low bits of a double first, and so takes a number just
+//! above a tie for the tie.
 
 use std::cmp::Ordering;
 

@@ -25,7 +25,7 @@ pub struct PhiBreaking {
 }
 
 /// A longer vector stays whole, since each of its PHIs would become hundreds of instructions.
-const MOST_ELEMENTS: u32 = 256;
+const MAX_ELEMENTS: u32 = 256;
 
 impl Default for PhiBreaking {
     fn default() -> Self {
@@ -37,7 +37,7 @@ impl Default for PhiBreaking {
 pub fn break_large_phis(body: &mut Body, rules: PhiBreaking) {
     let is_large = |&phi: &Value| {
         let ty = body.ty(phi);
-        ty.is_vector() && ty.bits() > rules.threshold && ty.element_count() <= MOST_ELEMENTS
+        ty.is_vector() && ty.bits() > rules.threshold && ty.element_count() <= MAX_ELEMENTS
     };
     let phis: Vec<Value> = body.blocks().flat_map(|block| body.phis(block)).filter(is_large).collect();
     if phis.is_empty() {

@@ -20,7 +20,7 @@ use crate::Uniformity;
 use crate::edge_writes::{EdgeWrite, demote};
 
 /// How many variables that start from one value are tried for each of its uses.
-const MOST_CANDIDATES: usize = 4;
+const MAX_CANDIDATES: usize = 4;
 /// How many edges are followed for each of a join's own, in search of what comes after it.
 const SEARCH_FOR_EACH_EDGE: usize = 4;
 
@@ -172,7 +172,8 @@ impl Holders<'_> {
         if self.scopes.is_empty() {
             return;
         }
-        // The plan has already read the terminators. A convergent operation may see lanes that have changed the variable.
+        // The plan has already read the terminators. A convergent operation may see lanes that have changed the
+        // variable.
         let can_read = |&inst: &Value| body.next_inst(inst).is_some() && !body.is_convergent(inst);
         let users: Vec<Value> = body.all_insts().filter(can_read).collect();
         for user in users {
@@ -193,7 +194,7 @@ impl Holders<'_> {
     }
 
     fn holder_of_old(&self, value: Value, block: Block) -> Option<Local> {
-        let mut candidates = self.by_old[value].iter().take(MOST_CANDIDATES);
+        let mut candidates = self.by_old[value].iter().take(MAX_CANDIDATES);
         candidates.find(|it| self.is_in_scope(&self.scopes[it.scope], block)).map(|it| it.local)
     }
 

@@ -28,7 +28,7 @@ use crate::switch::{lower_switches, switch_blocks};
 /// Irreducible cycles that nest more deeply than this are flattened.
 const SHALLOW_NEST: u32 = 4;
 /// The limit for those that cannot be flattened, where each level takes a pass over the function.
-const MOST_LEVELS: usize = 64;
+const MAX_LEVELS: usize = 64;
 /// Up to this many entries keep PHIs of their own in the hub, so that uniform values stay apart from divergent ones.
 const FEW_ENTRIES: usize = 8;
 
@@ -41,8 +41,8 @@ pub fn fix_irreducible(body: &mut Body) -> Result<(Cfg<Block>, LoopForest<Block>
         let loops = LoopForest::new(&cfg);
         let cycles = outermost_irreducible(&loops);
         let Some(&first) = cycles.first() else { return Ok((cfg, loops)) };
-        if levels == MOST_LEVELS {
-            let message = format!("irreducible cycles with a convergent operation nest more than {MOST_LEVELS} deep");
+        if levels == MAX_LEVELS {
+            let message = format!("irreducible cycles with a convergent operation nest more than {MAX_LEVELS} deep");
             let loc = body.loc(body.terminator(loops.header(first)));
             return Err(Error::new(loc, message).with_help("write the cycles as one loop around a `switch`"));
         }

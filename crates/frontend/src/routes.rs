@@ -17,7 +17,7 @@ use crate::switch::{Switches, leads_to};
 use crate::{Cause, Uniformity};
 
 /// How many PHIs to compare in search of one to share.
-const MOST_CANDIDATES: usize = 4;
+const MAX_CANDIDATES: usize = 4;
 
 pub(crate) struct Router<'a> {
     body: &'a mut Body,
@@ -222,7 +222,8 @@ impl<'a> Router<'a> {
 
     /// A PHI in `flow` that carries `incoming` towards the divergent PHI `goal`.
     ///
-    /// Its undefined inputs stay, even where one value could stand for all: they say in which lanes the register is free.
+    /// Its undefined inputs stay, even where one value could stand for all: they say in which lanes the register is
+    /// free.
     fn carrier(&mut self, flow: Flow, goal: Value, incoming: &[(Block, Value)]) -> Value {
         let (block, body) = (self.places.block(Place::Flow(flow)), &mut *self.body);
         if incoming.iter().all(|&(_, value)| value == incoming[0].1) {
@@ -233,7 +234,7 @@ impl<'a> Router<'a> {
             pairs.all(|(&old, &(_, new))| old == new || body.is_undefined(old) || body.is_undefined(new))
         };
         let related = incoming.iter().filter_map(|&(from, value)| self.carriers.get(&(block, from, value)).copied());
-        let shared = related.take(MOST_CANDIDATES).find(agrees);
+        let shared = related.take(MAX_CANDIDATES).find(agrees);
         let ty = body.ty(goal);
         let phi = shared.unwrap_or_else(|| body.before_terminator(block).phi(ty, incoming));
         self.uniformity.set(phi, Some(Cause::Join(block)));

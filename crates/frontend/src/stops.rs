@@ -25,8 +25,8 @@ impl Stops {
         Self::Routed(routes)
     }
 
-    /// The stops of all `parts`. `on_added` sees those that had routes. The largest set is kept and the rest move to it,
-    /// so that a stop moves a logarithmic number of times.
+    /// The stops of all `parts`. `on_added` sees those that had routes. The largest set is kept and the rest move to
+    /// it, so that a stop moves a logarithmic number of times.
     pub fn by_selector(parts: impl Iterator<Item = Self>, mut on_added: impl FnMut(Step)) -> Self {
         let mut all = BTreeSet::new();
         for part in parts {

@@ -16,7 +16,7 @@ use crate::plan::Plan;
 use crate::planner::Planner;
 
 /// After this many walks every PHI of a loop header counts as divergent, which makes the next walk the last.
-const MOST_WALKS: usize = 16;
+const MAX_WALKS: usize = 16;
 
 /// Why a value is divergent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +72,7 @@ pub(crate) fn analyse_and_plan(
         if analysis.late.is_empty() || !analysis.spread(users.get_or_insert_with(|| find_users(body))) {
             return Ok((analysis.uniformity, plan));
         }
-        if walks == MOST_WALKS {
+        if walks == MAX_WALKS {
             for header in body.blocks().filter(|&block| order.is_header(block)) {
                 body.phis(header).for_each(|phi| analysis.mark(phi, Some(Cause::Join(header))));
             }

@@ -18,7 +18,7 @@ const BATCH_ACCESSES: u64 = 16;
 /// Up to this many bytes are one batch, however narrow the accesses.
 const STRAIGHT_BYTES: u64 = 128;
 /// The batch of a length that is not known, and may well be short.
-const MOST_VARIABLE_BATCH_BYTES: u64 = 64;
+const MAX_VARIABLE_BATCH_BYTES: u64 = 64;
 
 #[derive(Clone, Copy)]
 struct Buffer {
@@ -194,7 +194,7 @@ impl Transfer {
             return;
         }
         let length = r.resize(CastOp::ZExt, length, counter);
-        let mut steps = vec![self.batch_bytes.min(MOST_VARIABLE_BATCH_BYTES), CHUNK_BYTES, 1];
+        let mut steps = vec![self.batch_bytes.min(MAX_VARIABLE_BATCH_BYTES), CHUNK_BYTES, 1];
         steps.dedup();
         let mut stretches = Vec::new();
         let mut start = zero;

@@ -19,7 +19,7 @@ use crate::motion::{is_invariant_load, is_pure};
 use crate::pass::{Changed, Context};
 
 /// A load is not compared with more writes than this.
-const MOST_WRITES_PASSED: usize = 32;
+const MAX_WRITES_PASSED: usize = 32;
 
 /// An operation with up to three operands. Missing ones repeat the first.
 #[derive(PartialEq, Eq)]
@@ -197,7 +197,7 @@ impl Simplifier<'_> {
             return true;
         }
         let location = Location::of(self.folder.module, body, load);
-        since.len() <= MOST_WRITES_PASSED
+        since.len() <= MAX_WRITES_PASSED
             && since.iter().all(|write| write.is_some_and(|write| !write.may_overlap(&location)))
     }
 }

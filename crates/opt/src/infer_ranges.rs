@@ -14,7 +14,7 @@ use crate::pass::{Changed, Context};
 use crate::ranges::{Range, Ranges, encloses, exact, signed_limits, unsigned_limits};
 
 /// No instruction asks for more alignment than this.
-const MOST_ALIGNED_BITS: u8 = 4;
+const MAX_ALIGNED_BITS: u8 = 4;
 
 pub fn run(body: &mut Body, context: &Context) -> Changed {
     let ranges = Ranges::new(body, context);
@@ -100,5 +100,5 @@ fn decide(predicate: IntPredicate, left: Range, right: Range) -> Option<bool> {
 
 fn aligned(body: &Body, ranges: &Ranges, inst: Value, access: Access) -> Access {
     let zeros = ranges.of(body, body.operand(inst, 0)).map_or(0, |pointer| pointer.zeros);
-    Access { align: access.align.max(Align::covering(1 << zeros.min(MOST_ALIGNED_BITS))), ..access }
+    Access { align: access.align.max(Align::covering(1 << zeros.min(MAX_ALIGNED_BITS))), ..access }
 }

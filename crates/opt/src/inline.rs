@@ -15,7 +15,7 @@ use crate::splice;
 /// A callee of this many instructions is about as long as a call of it.
 const SMALL: usize = 24;
 /// How many instructions the copies of an internal function may add, beyond the one that replaces it.
-const MOST_DUPLICATED: usize = 1000;
+const MAX_DUPLICATED: usize = 1000;
 /// How many instructions may be copied in all: this, and ten for each value of the input.
 const FREE_GROWTH: usize = 200_000;
 
@@ -138,7 +138,7 @@ impl Inliner<'_> {
         let size = measure.size;
         let is_cheap = self.module.is_kernel_twin(id)
             || size <= SMALL
-            || linkage.is_local() && size * self.uses[id].saturating_sub(1) <= MOST_DUPLICATED;
+            || linkage.is_local() && size * self.uses[id].saturating_sub(1) <= MAX_DUPLICATED;
         (is_forced || is_cheap).then_some(size)
     }
 

@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 use crate::{Changed, Context};
 
 /// An alloca is tried against only this many slots, the largest first.
-const MOST_TRIES: usize = 64;
+const MAX_TRIES: usize = 64;
 /// How many blocks the lifetimes may be followed through in all, for each instruction of the function.
 const BLOCKS_FOR_EACH_INST: usize = 32;
 
@@ -50,7 +50,7 @@ fn share(types: &Types, body: &mut Body, markers: &[Value]) {
     let (mut slots, mut replacements) = (Vec::<Slot>::new(), Replacements::new());
     for (alloca, markers) in allocas {
         let Some(ranges) = lifetimes.of(body, &markers) else { continue };
-        let index = slots.iter().take(MOST_TRIES).position(|slot| ranges.iter().all(|range| slot.is_free(range)));
+        let index = slots.iter().take(MAX_TRIES).position(|slot| ranges.iter().all(|range| slot.is_free(range)));
         let index = index.unwrap_or_else(|| {
             slots.push(Slot { alloca, taken: BTreeMap::new() });
             slots.len() - 1
@@ -108,8 +108,8 @@ impl Lifetimes {
         Self { positions, spans, budget: BLOCKS_FOR_EACH_INST * next as usize }
     }
 
-    /// The disjoint ranges from each start among an alloca's `markers`, along all paths, up to its next marker. `None` if
-    /// it has no start and so is always live, or if the budget is spent.
+    /// The disjoint ranges from each start among an alloca's `markers`, along all paths, up to its next marker. `None`
+    /// if it has no start and so is always live, or if the budget is spent.
     fn of(&mut self, body: &Body, markers: &[Value]) -> Option<Vec<Range<u32>>> {
         let starts = markers.iter().filter(|&&marker| body.op(marker) == Op::Intrinsic(Intrinsic::LifetimeStart));
         let mut pending: Vec<_> =

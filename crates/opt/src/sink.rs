@@ -14,7 +14,7 @@ use crate::motion::is_pure;
 use crate::pass::{Changed, Context};
 
 /// How far up from its users an instruction looks for a place.
-const MOST_STEPS_UP: usize = 8;
+const MAX_STEPS_UP: usize = 8;
 
 pub fn run(body: &mut Body, &Context { flow, .. }: &Context) -> Changed {
     let loops = flow.loops();
@@ -39,7 +39,7 @@ pub fn run(body: &mut Body, &Context { flow, .. }: &Context) -> Changed {
             let is_arm = |&lower: &Block| {
                 flow.cfg.predecessors(lower).len() == 1 && loops.innermost(lower) == loops.innermost(block)
             };
-            let target = below.take_while(|&lower| lower != block).take(MOST_STEPS_UP).find(is_arm);
+            let target = below.take_while(|&lower| lower != block).take(MAX_STEPS_UP).find(is_arm);
             let target = target.filter(|_| is_pure(body, inst) && !lengthens_lives(body, inst));
             if let Some(target) = target {
                 let top = tops[target].expand().unwrap_or_else(|| body.first_non_phi(target));

@@ -9,7 +9,7 @@ use regalloc2::{
 /// The last register of `Int` stands for "invalid".
 const CLASS: RegClass = RegClass::Float;
 /// The most registers that Ion can choose among at once.
-pub const MOST_REGISTERS: u16 = 64;
+pub const MAX_REGISTERS: u16 = 64;
 
 #[derive(Default)]
 pub struct Line {
@@ -43,7 +43,7 @@ impl Line {
     pub fn run(mut self, registers: u64) -> Option<Output> {
         self.close_inst();
         let mut offered = PRegSet::empty();
-        (0..MOST_REGISTERS).filter(|index| (registers >> index) & 1 != 0).for_each(|index| offered.add(preg(index)));
+        (0..MAX_REGISTERS).filter(|index| (registers >> index) & 1 != 0).for_each(|index| offered.add(preg(index)));
         let environment = MachineEnv {
             preferred_regs_by_class: [PRegSet::empty(), offered, PRegSet::empty()],
             non_preferred_regs_by_class: [PRegSet::empty(); 3],

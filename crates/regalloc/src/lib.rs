@@ -1,6 +1,7 @@
 //! Register allocation, spills and stack frames. Internal to gcnc: no stable interface.
 //!
-//! [`spill()`] and then [`allocate`] take SSA MIR whose control flow has been lowered, and leave only physical registers:
+//! [`spill()`] and then [`allocate`] take SSA MIR whose control flow has been lowered, and leave only physical
+//! registers:
 //!
 //! 1. [`prepare`] turns the last special cases into ordinary constraints, and [`program`] turns every constraint into
 //!    a parallel move.

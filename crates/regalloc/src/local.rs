@@ -9,7 +9,7 @@ use regalloc2::Operand;
 
 use crate::analysis::Analysis;
 use crate::demand::Candidate;
-use crate::ion::{self, Line, MOST_REGISTERS};
+use crate::ion::{self, Line, MAX_REGISTERS};
 use crate::occupancy::Occupancy;
 use crate::registers::Number;
 
@@ -19,14 +19,14 @@ const LONGEST_RANGE: u32 = 4;
 /// Fewer ranges than this do not repay starting Ion.
 const FEWEST_RANGES: usize = 12;
 /// With more ranges than this at once, Ion's tables outgrow the processor's cache.
-const MOST_RANGES: usize = 2048;
+const MAX_RANGES: usize = 2048;
 
 /// Cuts `ranges` into neighbourhoods that are allocated one after the other, each pinned for the next.
 pub fn batches(ranges: &mut [Candidate]) -> impl Iterator<Item = &[Candidate]> {
-    if ranges.len() > MOST_RANGES {
+    if ranges.len() > MAX_RANGES {
         ranges.sort_unstable_by_key(|range| (range.start, range.leader));
     }
-    ranges.chunks(MOST_RANGES)
+    ranges.chunks(MAX_RANGES)
 }
 
 /// Whether a cluster is left to Ion.
@@ -44,7 +44,7 @@ pub fn allocate(ranges: &[Candidate], pinned: &Occupancy, offered: RegMask) -> O
         return None;
     }
     // Pinned clusters fill the lowest registers, so the gaps are at the top.
-    let base = offered.height().saturating_sub(MOST_REGISTERS);
+    let base = offered.height().saturating_sub(MAX_REGISTERS);
     let in_reach = |registers: RegMask| (registers & offered).word_at(base);
     let mut events: Vec<(Point, Event, usize)> = Vec::with_capacity(2 * ranges.len());
     for (index, range) in ranges.iter().enumerate() {
@@ -55,7 +55,7 @@ pub fn allocate(ranges: &[Candidate], pinned: &Occupancy, offered: RegMask) -> O
     let mut line = Line::default();
     let vregs: Vec<_> = ranges.iter().map(|_| line.new_vreg()).collect();
     let mut definitions = vec![0; ranges.len()];
-    let mut obstacles = Obstacles { taken: 0, vregs: [regalloc2::VReg::invalid(); MOST_REGISTERS as usize] };
+    let mut obstacles = Obstacles { taken: 0, vregs: [regalloc2::VReg::invalid(); MAX_REGISTERS as usize] };
     let mut live = 0;
     let mut instructions = events.chunk_by(|one, other| one.0 == other.0).peekable();
     while let Some(events) = instructions.next() {
@@ -88,7 +88,7 @@ enum Event {
 /// The values that stand for the registers which are taken.
 struct Obstacles {
     taken: u64,
-    vregs: [regalloc2::VReg; MOST_REGISTERS as usize],
+    vregs: [regalloc2::VReg; MAX_REGISTERS as usize],
 }
 
 impl Obstacles {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::liveness::{Segment, Segments};
 
 /// A list becomes a tree when an insertion would move more segments. One that grows at its end never does.
-const MOST_MOVED: usize = 128;
+const MAX_MOVED: usize = 128;
 
 /// Segments by their start.
 type Tree = BTreeMap<Point, Segment>;
@@ -54,7 +54,7 @@ impl Joiner {
         let (short, long) = self.by_length(into, from);
         let are_lists = self.tree(long).is_none() && self.tree(short).is_none();
         let (mut list, more) = (std::mem::take(&mut self.lists[long]), std::mem::take(&mut self.lists[short]));
-        let unmoved = list.iter().nth_back(MOST_MOVED);
+        let unmoved = list.iter().nth_back(MAX_MOVED);
         if are_lists && unmoved.zip(more.first()).is_none_or(|(unmoved, first)| unmoved.end <= first.start) {
             more.into_iter().for_each(|segment| add_to_list(&mut list, segment));
             self.lists[into] = list;
@@ -149,7 +149,7 @@ mod tests {
         }
         assert_eq!(joiner.trees.is_empty(), in_order == segments.len());
         let joined = &joiner.finish()[Cell::new(0)];
-        assert!(joined.len() > MOST_MOVED && joined.windows(2).all(|pair| pair[0].end <= pair[1].start));
+        assert!(joined.len() > MAX_MOVED && joined.windows(2).all(|pair| pair[0].end <= pair[1].start));
         let value_at = |point| joined.iter().find(|it| it.points().contains(&point)).map(|it| it.value);
         assert!((0..POINTS).map(value_at).eq(values));
     }

@@ -13,7 +13,7 @@ use crate::links::Links;
 const ROW_HEIGHT: f32 = 44.0;
 const TRACK_WIDTH: f32 = 18.0;
 /// Tracks get narrower where they would need more than this.
-const MOST_WIDTH: f32 = 220.0;
+const MAX_WIDTH: f32 = 220.0;
 
 struct Edge {
     from: usize,
@@ -74,7 +74,7 @@ pub(crate) fn write_diagram(out: &mut String, graph: &Graph, links: &Links) -> f
     let layout = Layout::new(&graph.nodes);
     let tracks = |edges: &[Edge]| edges.iter().map(|edge| edge.track + 1).max().unwrap_or(0) as f32;
     let (left, right) = (tracks(&layout.backward), tracks(&layout.forward).max(1.0));
-    let step = TRACK_WIDTH.min(MOST_WIDTH / (left + right));
+    let step = TRACK_WIDTH.min(MAX_WIDTH / (left + right));
     let x = |track: usize| 9.0 + (left + track as f32) * step;
     let y = |row: usize| (row as f32 + 0.3) * ROW_HEIGHT;
     let (width, height) = (18.0 + (left + right - 1.0) * step, graph.nodes.len() as f32 * ROW_HEIGHT);

@@ -9,7 +9,7 @@ use gcnc_ir::{BinaryOp, Block, Body, Intrinsic, Locations, Module, Op, Printer, 
 use crate::Source;
 
 /// A reason names at most this many of the values that pass divergence on.
-const MOST_LINKS: usize = 4;
+const MAX_LINKS: usize = 4;
 
 /// Blocks in layout order.
 pub struct Graph {
@@ -162,10 +162,10 @@ impl Explainer<'_> {
             _ => format!("depends on {name}, which {}", self.source(value)),
         };
         let between = links.get(1..links.len().saturating_sub(1)).unwrap_or_default();
-        let mut names: Vec<String> = between.iter().take(MOST_LINKS).map(|&link| self.value(link)).collect();
+        let mut names: Vec<String> = between.iter().take(MAX_LINKS).map(|&link| self.value(link)).collect();
         names.dedup();
-        if between.len() > MOST_LINKS {
-            names.push(format!("{} more", between.len() - MOST_LINKS));
+        if between.len() > MAX_LINKS {
+            names.push(format!("{} more", between.len() - MAX_LINKS));
         }
         if names.is_empty() { origin } else { format!("{origin} (through {})", names.join(", ")) }
     }

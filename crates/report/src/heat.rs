@@ -7,7 +7,7 @@ use std::ops::AddAssign;
 use crate::html::{Escaped, shortened};
 use crate::{Anchors, Listing, Source};
 
-const MOST_ROWS: usize = 12;
+const MAX_ROWS: usize = 12;
 
 /// What an instruction took, over all waves.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,7 +58,7 @@ pub(crate) fn write_hot_lines(out: &mut String, listing: &Listing, source: &Sour
     let mut places: Vec<_> = places.into_iter().collect();
     places.sort_by(|(_, a), (_, b)| b.0.share.total_cmp(&a.0.share).then(a.1.cmp(&b.1)));
     out.push_str("<table class=index><tr><th>Line<th>Cycles<th>Executed<th>Stall cycles<th>Memory");
-    for (place, (heat, row)) in places.iter().take(MOST_ROWS) {
+    for (place, (heat, row)) in places.iter().take(MAX_ROWS) {
         write!(out, "<tr><td><a href=#{}>{}</a>", anchors.row(*row), Escaped(&shortened(place, 90)))?;
         write!(
             out,

@@ -11,7 +11,7 @@ use crate::{Anchors, Build, Heat, Listing, Source};
 const PART_ROWS: usize = 200;
 /// How far ahead to look for the place where two listings agree again.
 const LOOK_AHEAD: usize = 12;
-const MOST_LOOP_BARS: usize = 4;
+const MAX_LOOP_BARS: usize = 4;
 
 pub(crate) fn write_listing(out: &mut String, listing: &Listing, source: &Source, links: &Links) -> fmt::Result {
     let peak = listing.peak();
@@ -35,7 +35,7 @@ pub(crate) fn write_listing(out: &mut String, listing: &Listing, source: &Source
         };
         write!(out, "<div class='row{class}' id={}", links.anchors.row(row))?;
         if line.loop_depth > 0 {
-            write!(out, " style=--depth:{}", line.loop_depth.min(MOST_LOOP_BARS))?;
+            write!(out, " style=--depth:{}", line.loop_depth.min(MAX_LOOP_BARS))?;
         }
         out.push_str("><span>");
         if let Some(label) = &line.label {

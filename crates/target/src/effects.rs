@@ -127,7 +127,7 @@ bitflags! {
         const PACKED_WORDS = 1 << 35;
         /// Its SDWA form selects only from its source.
         const SOURCE_SELECT_ONLY = 1 << 36;
-        /// A product of RDNA4 that is given two of every four elements of its first factor.
+        /// A matrix product that is given two of every four elements of its first factor.
         const SPARSE = 1 << 37;
     }
 }

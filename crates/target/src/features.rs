@@ -115,8 +115,10 @@ features! {
     /// `flat_scratch` and `xnack_mask` are operands, and take SGPRs after the wave's last.
     FLAT_SCRATCH_REGISTER,
     AGPRS,
-    /// AGPRs follow the VGPRs in one file. Matrix products and memory data take either kind, and tuples are aligned.
+    /// AGPRs follow the VGPRs in one file. Matrix products and memory data take either kind.
     UNIFIED_VGPR_FILE,
+    /// A tuple of VGPRs or AGPRs starts at an even number.
+    ALIGNED_VGPR_TUPLES,
     /// 8-bit floats have a bias that is one larger than OCP's, a single NaN and no negative zero.
     FNUZ_FP8,
     /// Matrix products of narrow types have a faster pipe, and those of doubles take negations in `blgp`.
@@ -147,6 +149,8 @@ features! {
     BUFFER_ADDR64,
     /// A buffer descriptor has one field for its format, not a data format and a number format.
     UNIFIED_BUFFER_FORMAT,
+    /// A swizzled buffer's descriptor has no element size, and its bounds check allows a negative vector offset.
+    SWIZZLES_BY_DWORD,
     /// Vector memory instructions take three dwords, with a field for each image address and for a buffer format.
     LONG_VMEM,
     /// Scalar memory instructions take one dword.
@@ -199,10 +203,14 @@ features! {
     GDS,
     /// `ds_ordered_count` works on one to four dwords.
     WIDE_ORDERED_COUNT,
+    /// `ds_ordered_count` has a field for the stage of its shader.
+    ORDERED_COUNT_NAMES_STAGE,
     /// Images take `dim`.
     IMAGE_DIM,
     /// Images take `a16` and `d16`.
     IMAGE_16_BIT,
+    /// Buffer and image loads have no `tfe`: its bit chooses AGPRs.
+    NO_STATUS_WORD,
     /// The last NSA address is a tuple that holds all the rest.
     PARTIAL_NSA,
     /// An offset folds only onto a base known not to be negative.
@@ -217,6 +225,8 @@ features! {
     ARCHITECTED_WORKGROUP_IDS,
     /// One `s_wait_*cnt` instruction for each counter.
     SPLIT_WAIT_COUNTERS,
+    /// A parameter load can wait by itself until memory instructions have read their sources.
+    LDS_DIRECT_WAITS_VSRC,
     /// `s_barrier` needs no counter drained first.
     BACK_OFF_BARRIER,
     /// Exports have `compr` and `vm`, and the `null` and `param` targets.
@@ -225,16 +235,22 @@ features! {
     PRIMITIVE_EXPORTS,
     /// A pixel shader must export even when it has no colour or depth output.
     PIXEL_EXPORT_REQUIRED,
+    /// A pixel shader's extra LDS is counted in the blocks of a kernel's, and not in pairs of them.
+    FINE_PIXEL_LDS_GRANULE,
     /// A kernel may free its VGPRs by a message while its stores are pending.
     DEALLOC_VGPRS,
     /// `s_getpc_b64` zero-extends the 48-bit address.
     GETPC_ZERO_EXTENDS,
+    /// The cycle counter fills two hardware registers, and not 20 bits of one.
+    SHADER_CYCLES_HIGH,
     /// The data VGPRs of stores and atomics are read late, and guarded by the export counter.
     STORE_DATA_USES_EXPCNT,
     /// Vector loads of one kind write their registers in order.
     VMEM_WRITES_IN_ORDER,
     /// A geometry shader hands its output on through memory, and says so with the message `GS_DONE`.
     LEGACY_GEOMETRY,
+    /// A hull or geometry shader runs in one wave with the stage before it.
+    MERGED_SHADER_STAGES,
     /// A sample that needs no filtering may take the path of a load, and so pass an earlier sample.
     POINT_SAMPLE_ACCELERATION,
 

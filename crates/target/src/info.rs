@@ -53,7 +53,8 @@ pub struct OpcodeInfo {
     /// How many channels a formatted buffer access has in registers.
     pub channels: Option<u8>,
     pub shape: Option<MatrixShape>,
-    /// The formats of the two factors of an MFMA or of a product of 8-bit floats, or of a conversion's source and result.
+    /// The formats of the two factors of an MFMA or of a product of 8-bit floats, or of a conversion's source and
+    /// result.
     pub elements: Option<[NumberFormat; 2]>,
     /// The width of the elements that an LDS read transposes across lanes.
     pub transposes: Option<u8>,

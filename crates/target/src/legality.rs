@@ -126,8 +126,8 @@ impl Target {
         })
     }
 
-    /// The use that would be an inline constant of doubtful meaning. A literal is no way out, as assemblers turn it into
-    /// that constant. All zeros and all ones mean the same however they are read.
+    /// The use that would be an inline constant of doubtful meaning. A literal is no way out, as assemblers turn it
+    /// into that constant. All zeros and all ones mean the same however they are read.
     fn irregular_constant(&self, opcode: Opcode, uses: &[Source]) -> Option<usize> {
         let info = opcode.info();
         if !info.is(Traits::IRREGULAR_INLINE) {

@@ -1,6 +1,6 @@
 //! What follows from the shape and formats of an MFMA.
 
-use crate::{Features, Modifiers, NumberFormat, Opcode, Role, Target, Traits, WaveSize};
+use crate::{Features, Modifiers, NumberFormat, Opcode, Target, Traits, WaveSize};
 
 /// The part of CDNA's matrix core that runs a product. Each has wait states of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +24,7 @@ impl Opcode {
 
     /// Whether it is an MFMA whose first factor is half empty, and which takes an index in place of an addend.
     pub fn is_sparse_mfma(self) -> bool {
-        self.info().is(Traits::MFMA) && self.info().use_index(Role::Old).is_some()
+        self.info().is(Traits::MFMA) && self.info().is(Traits::SPARSE)
     }
 }
 

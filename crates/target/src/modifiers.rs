@@ -200,12 +200,12 @@ pub enum Control {
         channel: u8,
         high: bool,
     },
-    /// `lds_param_load` and `lds_direct_load`. `wait_vsrc` is the gfx12 field, in which `true` means no wait.
+    /// `lds_param_load` and `lds_direct_load`. `skips_vsrc` is gfx12's `wait_vm_vsrc`, in which 1 means no wait.
     LdsDirect {
         attribute: u8,
         channel: u8,
         wait_vdst: u8,
-        wait_vsrc: bool,
+        skips_vsrc: bool,
     },
     /// `v_interp_p10_f32` and its kin first wait until at most this many exports and parameter loads are pending.
     WaitExp(u8),

@@ -26,7 +26,8 @@ pub struct Processor {
     /// A SIMD's VGPRs and their allocation granule in wave64. Wave32 doubles both.
     pub vgpr_pool: u16,
     pub vgpr_granule: u16,
-    /// The most SGPRs, special ones included, with which a SIMD still holds each number of waves. Empty if they never limit it.
+    /// The most SGPRs, special ones included, with which a SIMD still holds each number of waves. Empty if they never
+    /// limit it.
     pub sgpr_occupancy: &'static [(u16, u8)],
     pub max_waves_per_simd: u8,
     /// The most LDS that one work-group can have, in bytes.

@@ -97,6 +97,8 @@ const GCN_FEATURES: Features = features!(
         | GDS
         | SCRATCH_NEEDS_POSITIVE_BASE
         | LEGACY_EXPORTS
+        | FINE_PIXEL_LDS_GRANULE
+        | ORDERED_COUNT_NAMES_STAGE
         | LEGACY_GEOMETRY
         | PIXEL_EXPORT_REQUIRED
         | VMEM_WRITES_IN_ORDER
@@ -212,6 +214,8 @@ const GFX9: Processor = Processor {
                 | FAST_FMA_F32
                 | MIN_MAX_DENORM_MODES
                 | FLAT_GLOBAL
+                | SWIZZLES_BY_DWORD
+                | MERGED_SHADER_STAGES
                 | SMEM_SGPR_PLUS_OFFSET
                 | UNALIGNED_DS_AND_SCRATCH
                 | PACKED_D16
@@ -243,6 +247,8 @@ const CDNA2: Processor = Processor {
     ..CDNA1
         .with(features!(
             UNIFIED_VGPR_FILE
+                | NO_STATUS_WORD
+                | ALIGNED_VGPR_TUPLES
                 | DPP_ROW_SHARE
                 | PACKED_WORKITEM_IDS
                 | KERNARG_PRELOAD
@@ -306,6 +312,8 @@ const RDNA_FEATURES: Features = features!(
         | MIN_MAX_DENORM_MODES
         | FLAT
         | FLAT_GLOBAL
+        | SWIZZLES_BY_DWORD
+        | MERGED_SHADER_STAGES
         | SMEM_SGPR_PLUS_OFFSET
         | UNALIGNED_ACCESS
         | UNALIGNED_DS_AND_SCRATCH
@@ -325,6 +333,8 @@ const GFX10: Processor = Processor {
             | GDS
             | SCRATCH_NEEDS_POSITIVE_BASE
             | LEGACY_EXPORTS
+            | FINE_PIXEL_LDS_GRANULE
+            | ORDERED_COUNT_NAMES_STAGE
             | LEGACY_GEOMETRY
             | VMEM_WRITES_IN_ORDER
             | FP_ATOMIC_TO_DENORM_MODE_HAZARD
@@ -450,6 +460,8 @@ const RDNA4: Processor = Processor {
             | FP8_INSTS
             | ARCHITECTED_WORKGROUP_IDS
             | SPLIT_WAIT_COUNTERS
+            | LDS_DIRECT_WAITS_VSRC
+            | SHADER_CYCLES_HIGH
             | GETPC_ZERO_EXTENDS
             | VALU_READ_SGPR_HAZARD
     )),

@@ -196,7 +196,7 @@ impl Target {
     pub fn alignment(&self, file: RegFile, dwords: u8) -> u16 {
         match (file, dwords) {
             (_, 0 | 1) => 1,
-            (RegFile::Vector | RegFile::Accumulator, _) => 1 + u16::from(self.has(Features::UNIFIED_VGPR_FILE)),
+            (RegFile::Vector | RegFile::Accumulator, _) => 1 + u16::from(self.has(Features::ALIGNED_VGPR_TUPLES)),
             (RegFile::Scalar, 2) => 2,
             (RegFile::Scalar, _) => 4,
         }

@@ -12,7 +12,7 @@ const WRITE_BYTES: usize = 64 << 10;
 /// How much of a stream is read before room is made for the largest source.
 const SMALL_STREAM_BYTES: u64 = 4 << 20;
 /// How many symbolic links in a row are followed, as on Linux.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// A source file, read whole.
 pub struct Source {
@@ -91,7 +91,7 @@ pub fn write_pieces(path: &Path, pieces: &[&[u8]]) -> Result<()> {
 
 /// A symbolic link is followed and not replaced, even one that leads to no file yet.
 fn write_file(mut path: PathBuf, pieces: &[&[u8]]) -> io::Result<()> {
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         let Ok(old) = fs::symlink_metadata(&path) else { return replace(&path, pieces, None) };
         #[cfg(unix)]
         if let Some(descriptor) = own_descriptor(&path) {

@@ -24,7 +24,8 @@ pub enum Command {
 }
 
 impl Command {
-    /// Acts as the whole of a process, and gives the status to exit with. `command_line` starts with the program's name.
+    /// Acts as the whole of a process, and gives the status to exit with. `command_line` starts with the program's
+    /// name.
     // Inlined, so that each binary links only its own command.
     #[inline(always)]
     pub fn run(self, command_line: Vec<OsString>) -> u8 {

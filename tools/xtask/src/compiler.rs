@@ -4,10 +4,11 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use gcnc_fuzz::Target;
+use wait_timeout::ChildExt;
 
 use crate::environment::{self, Profile};
 
@@ -112,17 +113,12 @@ impl Compiler {
         command.arg("-filetype=obj").args(job.arguments()).args(self.is_llc().then_some("-disable-verify"));
         command.args(["input.ll", "-o", "output.o"]).current_dir(folder.path());
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1").stdout(Stdio::null()).stderr(fs::File::create(file("errors"))?);
-        let (mut child, start) = (command.spawn()?, Instant::now());
+        let mut child = command.spawn()?;
         let patience = if self.is_llc() { 60 } else { 20 } + source.len() as u64 / 20_000;
-        let status = loop {
-            if let Some(status) = child.try_wait()? {
-                break status;
-            } else if start.elapsed().as_secs() > patience {
-                child.kill()?;
-                child.wait()?;
-                anyhow::bail!("error: the compiler did not finish");
-            }
-            std::thread::sleep((start.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(100)));
+        let Some(status) = child.wait_timeout(Duration::from_secs(patience))? else {
+            child.kill()?;
+            child.wait()?;
+            anyhow::bail!("error: the compiler did not finish");
         };
         ensure!(status.success(), "{}\n({status})", String::from_utf8_lossy(&fs::read(file("errors"))?).trim());
         Ok(fs::read(file("output.o"))?)

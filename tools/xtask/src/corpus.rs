@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::compiler::HSA;
-use crate::environment;
+use crate::{environment, process};
 
 pub const LIBCLC: &str = "/usr/lib/clc/amdgcn-amd-amdhsa.bc";
 
@@ -58,10 +58,7 @@ pub fn libclc() -> Result<Input> {
         ensure!(Path::new(LIBCLC).exists(), "{LIBCLC} is missing; install libclc-22");
         environment::require_tools(&["llvm-dis-22"])?;
         let partial = path.with_extension("part");
-        ensure!(
-            Command::new("llvm-dis-22").arg(LIBCLC).arg("-o").arg(&partial).status()?.success(),
-            "llvm-dis-22 failed"
-        );
+        process::output(Command::new("llvm-dis-22").arg(LIBCLC).arg("-o").arg(&partial))?;
         std::fs::rename(partial, &path)?;
     }
     Ok(Input { name: "libclc".into(), ..Input::file(&path) })
@@ -87,11 +84,10 @@ pub fn kernel_with_libclc() -> Result<Input> {
         let folder = tempfile::tempdir_in(environment::cache()?)?;
         let [kernel, linked, internal] = ["kernel.ll", "linked.bc", "internal.ll"].map(|name| folder.path().join(name));
         std::fs::write(&kernel, KERNEL)?;
-        let status = Command::new("llvm-link-22").arg(&kernel).args([LIBCLC, "-o"]).arg(&linked).status()?;
-        ensure!(status.success(), "llvm-link-22 failed");
+        process::output(Command::new("llvm-link-22").arg(&kernel).args([LIBCLC, "-o"]).arg(&linked))?;
         let mut opt = Command::new("opt-22");
         opt.args(["-S", "-passes=internalize", "-internalize-public-api-list=sines"]);
-        ensure!(opt.arg(&linked).arg("-o").arg(&internal).status()?.success(), "opt-22 failed");
+        process::output(opt.arg(&linked).arg("-o").arg(&internal))?;
         std::fs::rename(internal, &path)?;
     }
     Ok(Input { name: "kernel-with-libclc".into(), ..Input::file(&path) })
@@ -119,7 +115,7 @@ pub fn clang(cpu: &str) -> Result<Vec<Input>> {
             if !path.exists() || path.metadata()?.modified()? < source.metadata()?.modified()? {
                 let mut clang = Command::new("clang-22");
                 clang.args(language.split(' ')).args(flags.split(' ')).args(["-nogpulib", "-S", "-emit-llvm", "-o"]);
-                ensure!(clang.arg(&path).arg(&source).status()?.success(), "clang-22 failed on {}", source.display());
+                process::output(clang.arg(&path).arg(&source))?;
             }
             inputs.push(Input { name, ..Input::file(&path) });
         }

@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::environment::{self, Profile};
+use crate::process::output;
 
 const COMMANDS: [&str; 3] = ["gcnc", "gcnc-opt", "gcnsim"];
 
@@ -90,7 +91,8 @@ pub fn try_commands(prefix: &Path, examples: &Path) -> Result<()> {
     Ok(())
 }
 
-fn copy(from: &Path, to: &Path) -> Result<()> {
+/// Copies a file, or a folder with all that it holds.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
     if from.is_dir() {
         return fs::read_dir(from)?.try_for_each(|entry| {
             let name = entry?.file_name();
@@ -103,10 +105,4 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
 
 fn create_parent(path: &Path) -> Result<()> {
     Ok(path.parent().map_or(Ok(()), fs::create_dir_all)?)
-}
-
-fn output(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(output.stdout)
 }

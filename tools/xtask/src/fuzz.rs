@@ -12,7 +12,7 @@ use gcnc_parser::Names;
 
 use crate::compiler::{Choice, Compiler, HSA, Job};
 use crate::parallel::Threads;
-use crate::{environment, findings};
+use crate::{environment, findings, process};
 
 /// Kernels in one module. Starting a compiler costs more than a small kernel does.
 const BATCH: usize = 10;
@@ -260,9 +260,8 @@ fn rewrite(text: &str, passes: &str) -> Result<String> {
     let input = tempfile::NamedTempFile::new()?;
     fs::write(&input, text)?;
     let mut opt = Command::new("opt-22");
-    let output = opt.args(["-S", "-mtriple", HSA, "-passes", passes]).arg(input.path()).output()?;
-    ensure!(output.status.success(), "opt-22 failed: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8(output.stdout)?)
+    opt.args(["-S", "-mtriple", HSA, "-passes", passes]).arg(input.path());
+    Ok(String::from_utf8(process::output(&mut opt)?)?)
 }
 
 fn interpret(program: &Program, text: &str, wave_size: u32) -> Result<Case, String> {

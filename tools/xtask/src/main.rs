@@ -19,6 +19,7 @@ mod matrices;
 mod measure;
 mod mutate;
 mod parallel;
+mod process;
 mod replay;
 mod scaling;
 mod seeds;

@@ -28,7 +28,7 @@ const STOPS: [&str; 2] = ["isel", "regalloc"];
 /// Longer MIR takes more time and finds no more.
 const LONGEST_MIR: usize = 12_000;
 const PATIENCE: Duration = Duration::from_secs(20);
-const MOST_RESIDENT_KIB: u64 = 1 << 20;
+const MAX_RESIDENT_KIB: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -191,7 +191,7 @@ fn watch(running: &Mutex<Option<BTreeMap<u64, Instant>>>, samples: &[Sample], fo
         let Some(running) = running.lock().unwrap_or_else(PoisonError::into_inner).clone() else { return };
         let problem = match running.values().any(|start| start.elapsed() > PATIENCE) {
             true => "hangs",
-            false if resident_kib().is_some_and(|kib| kib > MOST_RESIDENT_KIB) => "takes too much memory",
+            false if resident_kib().is_some_and(|kib| kib > MAX_RESIDENT_KIB) => "takes too much memory",
             false => continue,
         };
         running.keys().for_each(|&seed| eprintln!("one of these {problem}: {}", save(samples, seed, folder)));

@@ -1,7 +1,9 @@
 //! Shares work among threads.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::ThreadPoolBuilder;
+use rayon::iter::{ParallelBridge, ParallelIterator};
 
 #[derive(clap::Args)]
 pub struct Threads {
@@ -13,19 +15,10 @@ pub struct Threads {
 impl Threads {
     /// The result of `work` for each item, in order.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        let count = self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        let next = AtomicUsize::new(0);
-        let worker = || {
-            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            indices.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
-        };
-        let mut results: Vec<_> = std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..count).map(|_| scope.spawn(worker)).collect();
-            threads
-                .into_iter()
-                .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
-        });
+        let pool = ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from)).build();
+        // The bridge hands the items out in order, so a caller can put the longest first.
+        let run = || items.iter().enumerate().par_bridge().map(|(index, item)| (index, work(item))).collect();
+        let mut results: Vec<_> = pool.expect("threads can be started").install(run);
         results.sort_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
     }

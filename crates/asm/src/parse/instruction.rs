@@ -141,7 +141,7 @@ impl Reader<'_, '_> {
         });
         let (attribute, channel) = found.ok_or_else(|| self.cursor.unexpected("an attribute such as `attr0.x`"))?;
         self.inst.modifiers.control = match self.inst.opcode {
-            Opcode::LdsParamLoad => Control::LdsDirect { attribute, channel, wait_vdst: 0, wait_vsrc: false },
+            Opcode::LdsParamLoad => Control::LdsDirect { attribute, channel, wait_vdst: 0, skips_vsrc: false },
             _ => Control::Interp { attribute, channel, high: false },
         };
         self.cursor.eat(",");

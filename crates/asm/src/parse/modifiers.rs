@@ -20,7 +20,7 @@ impl Reader<'_, '_> {
         }
         if info.format == Format::LdsDirect && self.inst.modifiers.control == Control::None {
             self.inst.modifiers.control =
-                Control::LdsDirect { attribute: 0, channel: 0, wait_vdst: 0, wait_vsrc: false };
+                Control::LdsDirect { attribute: 0, channel: 0, wait_vdst: 0, skips_vsrc: false };
         }
         while let Some(name) = self.cursor.word() {
             let has_value = !self.cursor.clone().eat("::") && self.cursor.eat(":");
@@ -157,7 +157,7 @@ impl Reader<'_, '_> {
             ("wait_vdst" | "wait_va_vdst", _, Control::LdsDirect { wait_vdst, .. }) => {
                 *wait_vdst = cursor.at_most(15)? as u8
             }
-            ("wait_vm_vsrc", _, Control::LdsDirect { wait_vsrc, .. }) => *wait_vsrc = cursor.at_most(1)? == 1,
+            ("wait_vm_vsrc", _, Control::LdsDirect { skips_vsrc, .. }) => *skips_vsrc = cursor.at_most(1)? == 1,
             ("scope", ..) if is_scoped => {
                 modifiers.cache = modifiers.cache | CachePolicy((cursor.choice(&SCOPES)? as u8) << 3)
             }

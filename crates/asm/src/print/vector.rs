@@ -222,13 +222,13 @@ impl Printer<'_> {
     }
 
     pub(super) fn lds_direct(&mut self, inst: &MachineInst) {
-        let Control::LdsDirect { attribute, channel, wait_vdst, wait_vsrc } = inst.modifiers.control else { return };
+        let Control::LdsDirect { attribute, channel, wait_vdst, skips_vsrc } = inst.modifiers.control else { return };
         self.operands(inst);
         if inst.opcode == Opcode::LdsParamLoad {
             self.attribute(attribute, channel);
         }
-        if self.target.has(Features::SPLIT_WAIT_COUNTERS) {
-            put!(self.out, " wait_va_vdst:", wait_vdst, " wait_vm_vsrc:", u8::from(wait_vsrc));
+        if self.target.has(Features::LDS_DIRECT_WAITS_VSRC) {
+            put!(self.out, " wait_va_vdst:", wait_vdst, " wait_vm_vsrc:", u8::from(skips_vsrc));
         } else {
             put!(self.out, " wait_vdst:", wait_vdst);
         }

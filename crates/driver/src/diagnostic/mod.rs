@@ -11,7 +11,7 @@ pub use render::Position;
 use crate::Input;
 use crate::input::decode;
 
-const MOST_SOURCE_LINES: usize = 16;
+const MAX_SOURCE_LINES: usize = 16;
 const OTHER_PLACE: &str = "the other one is here";
 
 /// An error or a warning.
@@ -74,7 +74,7 @@ pub struct SourceLine {
 
 impl SourceLine {
     fn of(loc: Loc, locations: &Locations) -> Option<Box<Self>> {
-        let innermost: Vec<_> = locations.source_positions(loc).take(MOST_SOURCE_LINES).collect();
+        let innermost: Vec<_> = locations.source_positions(loc).take(MAX_SOURCE_LINES).collect();
         let mut outer = None;
         for position in innermost.into_iter().rev().map(|id| locations.sources.positions[id]) {
             let file = locations.sources.files()[position.file].name.to_string();

@@ -55,7 +55,8 @@ fn nearby_waits(target: &Target, insts: &[Inst]) -> impl Iterator<Item = (usize,
     stretch.flatten()
 }
 
-/// The same wait, made before the last `loads` from LDS are issued. `None` if it is for one of them, or not for LDS alone.
+/// The same wait, made before the last `loads` from LDS are issued. `None` if it is for one of them, or not for LDS
+/// alone.
 fn before_lds_loads(counts: Counts, loads: u8) -> Option<Counts> {
     if loads == 0 {
         return Some(counts);

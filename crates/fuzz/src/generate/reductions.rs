@@ -7,7 +7,7 @@ use crate::program::Terminator;
 use crate::types::{I8, I16, I32, I64, Type, Value};
 
 /// Of the whole nest. With the strides and offsets below, every index stays within the smallest input.
-const MOST_TRIPS: u32 = 70;
+const MAX_TRIPS: u32 = 70;
 
 const REQUESTS: [&str; 7] =
     ["disable\"", "enable\"", "full\"", "runtime.disable\"", "count\", i32 2", "count\", i32 3", "count\", i32 8"];
@@ -31,7 +31,7 @@ impl Generator {
         let zero = if sum.is_float() { Value::float(&sum, 0.0) } else { Value::int(&sum, 0) };
         let (origin, mode) = (self.cast("zext", &origin, &index), self.condition(convergence));
         let mut nest = Nest { counters: Vec::new(), origin, mode: self.copy(&mode), total: self.copy(&zero) };
-        self.reduction_loop(&mut nest, MOST_TRIPS);
+        self.reduction_loop(&mut nest, MAX_TRIPS);
         self.body.is_divergent = true;
         if sum.is_float() { _ = self.store_result(&nest.total) } else { self.keep(nest.total) }
     }

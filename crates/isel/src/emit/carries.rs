@@ -1,4 +1,5 @@
-//! Additions and subtractions that take or give a carry. A sum and its carry are two nodes, but share their instructions.
+//! Additions and subtractions that take or give a carry. A sum and its carry are two nodes, but share their
+//! instructions.
 
 use gcnc_target::Opcode::*;
 use rustc_hash::{FxHashMap, FxHashSet};

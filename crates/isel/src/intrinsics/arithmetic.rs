@@ -108,7 +108,7 @@ impl Translator<'_> {
         };
         opcode
             .filter(|&opcode| self.target.supports(opcode))
-            .ok_or_else(|| self.refuse_here(format_args!(" on `{format}`")))
+            .ok_or_else(|| self.refuse_on_processor(format_args!(" on `{format}`")))
     }
 
     /// As [`Translator::by_format`], for an instruction that takes only scalars in their own format.

@@ -189,7 +189,7 @@ impl Translator<'_> {
             _ => (0, 0),
         };
         let opcode = formatted(op)[family].get((components as usize).wrapping_sub(1)).copied();
-        opcode.filter(|&opcode| self.target.supports(opcode)).ok_or_else(|| self.refuse_here(" on this type"))
+        opcode.filter(|&opcode| self.target.supports(opcode)).ok_or_else(|| self.refuse_on_processor(" on this type"))
     }
 
     fn formatted_load(&mut self, op: BufferOp, address: BufferAddress) -> Result<Node> {
@@ -197,7 +197,7 @@ impl Translator<'_> {
         let opcode = self.formatted_opcode(op, ty)?;
         let data_dwords = if self.is_unpacked(ty) { ty.element_count() as u8 } else { ty.bits().div_ceil(32) as u8 };
         let mut machine = Machine::new(opcode).output(Output::vector(data_dwords + u8::from(has_status)));
-        if has_status && (op == BufferOp::LoadTyped || self.target.has(Features::UNIFIED_VGPR_FILE)) {
+        if has_status && (op == BufferOp::LoadTyped || self.target.has(Features::NO_STATUS_WORD)) {
             return Err(self.refuse(" with a status word"));
         } else if has_status {
             machine = machine.mods(Modifiers::with_flags(Flags::TFE));
@@ -238,7 +238,7 @@ impl Translator<'_> {
         let returns = self.abi.demand.elements(self.body, self.inst) != 0;
         let opcode = matches!(ty.bits(), 32 | 64)
             .then(|| self.target.atomic(format, operation(atomic, ty)?, ty.bits() as u8, returns));
-        let opcode = opcode.flatten().ok_or_else(|| self.refuse_here(" on this type"))?;
+        let opcode = opcode.flatten().ok_or_else(|| self.refuse_on_processor(" on this type"))?;
         let data = (0..atomic.data_count()).map(|index| self.argument_bits(index)).collect::<Result<Nodes>>()?;
         let data = self.g.tuple(&data);
         let machine = Machine::new(opcode).input(Input::Vector(data)).flags(InstFlags::ORDERED);

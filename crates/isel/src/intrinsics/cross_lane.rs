@@ -43,7 +43,7 @@ impl Translator<'_> {
                 let mods = Modifiers::with_control(Control::Dpp8 { selectors: [a, b, c], fetch_inactive: false });
                 self.move_each_dword(Machine::new(Opcode::VMovB32).mods(mods), &[0])?;
             }
-            MovDpp8 => return Err(self.refuse_here("")),
+            MovDpp8 => return Err(self.refuse_on_processor("")),
             Permlane16 => self.permute_rows(Opcode::VPermlane16B32, 2)?,
             PermlaneX16 => self.permute_rows(Opcode::VPermlanex16B32, 2)?,
             Permlane16Var => self.permute_rows(Opcode::VPermlane16VarB32, 1)?,
@@ -174,10 +174,10 @@ impl Translator<'_> {
     fn dpp(&mut self, old: usize, source: usize) -> Result<()> {
         let [control, row_mask, bank_mask] = [1, 2, 3].map(|index| self.immediate(source + index));
         if !self.target.has(Features::DPP) {
-            return Err(self.refuse_here(""));
+            return Err(self.refuse_on_processor(""));
         }
         let Some(control) = u16::try_from(control).ok().filter(|&control| self.target.has_dpp_control(control)) else {
-            return Err(self.refuse_here(format_args!(" with the control {control:#x}")));
+            return Err(self.refuse_on_processor(format_args!(" with the control {control:#x}")));
         };
         let (row_mask, bank_mask, bound_ctrl) = (row_mask as u8 & 0xf, bank_mask as u8 & 0xf, self.flag(source + 4));
         let dpp = Dpp16 { control, row_mask, bank_mask, bound_ctrl, fetch_inactive: false };

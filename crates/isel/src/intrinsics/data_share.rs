@@ -12,15 +12,15 @@ impl Translator<'_> {
     pub(super) fn data_share_intrinsic(&mut self, intrinsic: DataShare) -> Result<()> {
         use DataShare::*;
         match intrinsic {
-            DsAppend => self.count_lanes(Opcode::DsAppend)?,
-            DsConsume => self.count_lanes(Opcode::DsConsume)?,
-            DsOrderedAdd | DsOrderedSwap => self.count_in_order(intrinsic == DsOrderedSwap)?,
-            DsGwsInit => self.synchronise_waves(Opcode::DsGwsInit)?,
-            DsGwsBarrier => self.synchronise_waves(Opcode::DsGwsBarrier)?,
-            DsGwsSemaV => self.synchronise_waves(Opcode::DsGwsSemaV)?,
-            DsGwsSemaBr => self.synchronise_waves(Opcode::DsGwsSemaBr)?,
-            DsGwsSemaP => self.synchronise_waves(Opcode::DsGwsSemaP)?,
-            DsGwsSemaReleaseAll => self.synchronise_waves(Opcode::DsGwsSemaReleaseAll)?,
+            DsAppend => self.append_or_consume(Opcode::DsAppend)?,
+            DsConsume => self.append_or_consume(Opcode::DsConsume)?,
+            DsOrderedAdd | DsOrderedSwap => self.ordered_count(intrinsic == DsOrderedSwap)?,
+            DsGwsInit => self.global_wave_sync(Opcode::DsGwsInit)?,
+            DsGwsBarrier => self.global_wave_sync(Opcode::DsGwsBarrier)?,
+            DsGwsSemaV => self.global_wave_sync(Opcode::DsGwsSemaV)?,
+            DsGwsSemaBr => self.global_wave_sync(Opcode::DsGwsSemaBr)?,
+            DsGwsSemaP => self.global_wave_sync(Opcode::DsGwsSemaP)?,
+            DsGwsSemaReleaseAll => self.global_wave_sync(Opcode::DsGwsSemaReleaseAll)?,
         }
         Ok(())
     }
@@ -30,7 +30,7 @@ impl Translator<'_> {
         Ok(machine.memory(Memory::within(MemorySpace::Lds)))
     }
 
-    fn count_lanes(&mut self, opcode: Opcode) -> Result<()> {
+    fn append_or_consume(&mut self, opcode: Opcode) -> Result<()> {
         let flags = match self.body.ty(self.body.operand(self.inst, 0)).addr_space() {
             Some(AddrSpace::LOCAL) => Flags::empty(),
             Some(AddrSpace::REGION) if self.target.has(Features::GDS) => Flags::GDS,
@@ -42,7 +42,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn count_in_order(&mut self, swaps: bool) -> Result<()> {
+    fn ordered_count(&mut self, swaps: bool) -> Result<()> {
         let (index, releases, is_done) = (self.immediate(5), self.flag(6), self.flag(7));
         // The top byte of the index is the number of dwords, where there is a choice.
         let dword_counts = if self.target.has(Features::WIDE_ORDERED_COUNT) { 1..=4 } else { 0..=0 };
@@ -52,14 +52,14 @@ impl Translator<'_> {
             return Err(self.refuse(format_args!(" with the index {index:#x}")));
         }
         let stage = match self.declaration().calling_conv {
-            _ if !self.target.has(Features::LEGACY_EXPORTS) => 0,
+            _ if !self.target.has(Features::ORDERED_COUNT_NAMES_STAGE) => 0,
             CallingConv::Pixel => 1,
             CallingConv::Vertex => 2,
             CallingConv::Geometry => 3,
             _ => 0,
         };
-        let control =
-            u8::from(releases) | u8::from(is_done) << 1 | stage << 2 | u8::from(swaps) << 4 | (extra_dwords as u8) << 6;
+        let switches = u8::from(releases) | u8::from(is_done) << 1 | u8::from(swaps) << 4;
+        let control = switches | stage << 2 | (extra_dwords as u8) << 6;
         let mods = Modifiers { flags: Flags::GDS, ..Modifiers::with_offset_pair((counter as u8) << 2, control) };
         let inputs = [Input::Vector(self.argument(1)), Input::M0(self.argument(0))];
         let old =
@@ -69,11 +69,11 @@ impl Translator<'_> {
     }
 
     /// The last operand is the resource's number, which the hardware takes from bit 16 of M0 on.
-    fn synchronise_waves(&mut self, opcode: Opcode) -> Result<()> {
+    fn global_wave_sync(&mut self, opcode: Opcode) -> Result<()> {
         let last = self.body.operands(self.inst).len() - 1;
         let (resource, data) = (self.argument(last), (last > 0).then(|| self.argument(0)));
         // Where tuples are aligned, this one register must be even too.
-        let is_aligned = self.target.has(Features::UNIFIED_VGPR_FILE);
+        let is_aligned = self.target.has(Features::ALIGNED_VGPR_TUPLES);
         let data = data.map(|data| if is_aligned { Input::Fixed(data, Reg::vgpr(0)) } else { Input::Vector(data) });
         let resource = self.g.first_lane(resource);
         let machine = self.shared_counter(opcode, Modifiers::with_flags(Flags::GDS))?;

@@ -31,7 +31,7 @@ impl Translator<'_> {
                 let field = self.g.lshr(word, 25);
                 self.g.and_const(field, 31)
             }
-            WaveId => return Err(self.refuse_here("")),
+            WaveId => return Err(self.refuse_on_processor("")),
             IsShared => self.is_in_aperture(AddrSpace::LOCAL)?,
             IsPrivate => self.is_in_aperture(AddrSpace::PRIVATE)?,
             WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ | DispatchPtr

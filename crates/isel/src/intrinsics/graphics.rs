@@ -21,7 +21,7 @@ impl Translator<'_> {
             Export => return self.export(4, Flags::empty()),
             ExportCompressed if has_legacy_exports => return self.export(2, Flags::COMPR),
             ExportRow if !has_legacy_exports => return self.export(4, Flags::ROW_EN),
-            ExportCompressed | ExportRow => return Err(self.refuse_here("")),
+            ExportCompressed | ExportRow => return Err(self.refuse_on_processor("")),
             PsLive => self.live_lanes(Pseudo::InitialLiveMask),
             LiveMask => self.live_lanes(Pseudo::LiveMask),
             InterpMov if self.immediate(0) > 2 => return Err(self.refuse(" of a parameter other than 0, 1 or 2")),
@@ -93,7 +93,7 @@ impl Translator<'_> {
     }
 
     fn load_parameter(&mut self, opcode: Opcode, (channel, attribute): (u8, u8)) -> Result<Node> {
-        let mods = Modifiers::with_control(Control::LdsDirect { attribute, channel, wait_vdst: 0, wait_vsrc: false });
+        let mods = Modifiers::with_control(Control::LdsDirect { attribute, channel, wait_vdst: 0, skips_vsrc: false });
         let machine = self.machine(opcode)?.output(Output::divergent(1)).input(self.parameter_base());
         Ok(self.g.emit(machine.mods(mods).effect(crate::graph::Effect::Reads)))
     }
@@ -130,6 +130,6 @@ impl Translator<'_> {
         let number = self.immediate(0);
         let target =
             u8::try_from(number).ok().map(ExportTarget).filter(|&target| self.target.has_export_target(target));
-        target.ok_or_else(|| self.refuse_here(format_args!(" to target {number}")))
+        target.ok_or_else(|| self.refuse_on_processor(format_args!(" to target {number}")))
     }
 }

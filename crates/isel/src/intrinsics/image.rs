@@ -48,17 +48,17 @@ impl Translator<'_> {
         };
         flags.set(Flags::D16, components.is_16_bit);
         if flags.intersects(Flags::D16 | Flags::A16) && !self.target.has(Features::IMAGE_16_BIT) {
-            return Err(self.refuse_here(" on 16-bit values"));
+            return Err(self.refuse_on_processor(" on 16-bit values"));
         }
-        // `a16` took the bit of `r128` on gfx9, and the choice of AGPRs that of `tfe`.
+        // `a16` took the bit of `r128` on gfx9.
         if flags.contains(Flags::R128)
             && self.target.has(Features::IMAGE_16_BIT)
             && !self.target.has(Features::IMAGE_DIM)
         {
-            return Err(self.refuse_here(" with a descriptor of this size"));
+            return Err(self.refuse_on_processor(" with a descriptor of this size"));
         }
-        if flags.contains(Flags::TFE) && self.target.has(Features::UNIFIED_VGPR_FILE) {
-            return Err(self.refuse_here(" with a status word"));
+        if flags.contains(Flags::TFE) && self.target.has(Features::NO_STATUS_WORD) {
+            return Err(self.refuse_on_processor(" with a status word"));
         }
         machine.mods.flags = flags;
         machine.mods.control = Control::Image { dmask: components.dmask, dim: ImageDim::ALL[image.dim as usize] };
@@ -201,7 +201,7 @@ impl Translator<'_> {
             components.elements = 0xf;
         } else {
             let wanted = self.abi.demand.elements(self.body, self.inst) & ((1 << ty.element_count().min(4)) - 1);
-            components = only(components, wanted);
+            components = keep_wanted(components, wanted);
         }
         let has_status = flags.intersects(Flags::TFE | Flags::LWE);
         let dwords = components.dwords() + u8::from(has_status);
@@ -214,14 +214,15 @@ impl Translator<'_> {
     fn yield_texel(&mut self, result: Node, components: Components, flags: Flags) -> Result<()> {
         let (ty, has_status) = self.loaded_type()?;
         let (words, unset) = (self.g.words(result), self.g.undef(Ty::W32));
-        let mut fetched = 0..;
-        let element = |index: u32| match (index < 4 && components.elements >> index & 1 != 0)
-            .then(|| fetched.next())
-            .flatten()
-        {
-            Some(position) if components.is_16_bit => self.g.field(words[position / 2], 16 * (position as u32 % 2), 16),
-            Some(position) => words[position],
-            None => unset,
+        let element = |index: u32| {
+            if index >= 4 || components.elements & (1 << index) == 0 {
+                return unset;
+            }
+            let position = (components.elements & ((1 << index) - 1)).count_ones();
+            match components.is_16_bit {
+                true => self.g.field(words[position as usize / 2], 16 * (position % 2), 16),
+                false => words[position as usize],
+            }
         };
         let elements: Nodes = (0..ty.element_count()).map(element).collect();
         let mut parts = self.join_elements(ty, &elements);
@@ -234,7 +235,7 @@ impl Translator<'_> {
 }
 
 /// `components` without those whose elements are not `wanted`. One always remains.
-fn only(components: Components, wanted: u8) -> Components {
+fn keep_wanted(components: Components, wanted: u8) -> Components {
     let (mut dmask, mut elements) = (0, 0);
     for (element, component) in (0..4).filter(|component| components.dmask >> component & 1 != 0).enumerate() {
         if wanted >> element & 1 != 0 {

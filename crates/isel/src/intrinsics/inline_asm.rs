@@ -103,7 +103,7 @@ impl Translator<'_> {
         }
 
         let unique = format!("{}_{}", body.function.as_u32(), self.function.inline_asm.len());
-        let pieces = cut(&source.template, &statement.references, &unique).map_err(|reference| {
+        let pieces = split_template(&source.template, &statement.references, &unique).map_err(|reference| {
             Error::new(body.loc(inst), format!("inline assembly refers to `${reference}`, which is no operand"))
         })?;
         self.function.inline_asm.push(InlineAsm::new(pieces, statement.tied));
@@ -238,7 +238,7 @@ impl Translator<'_> {
 }
 
 /// Replaces `$N`, `${N}`, `${N:modifier}`, `${:uid}` and `$$`. The error is a reference that stands for nothing.
-fn cut<'t>(template: &'t str, references: &[AsmPiece], unique: &str) -> Result<Vec<AsmPiece>, &'t str> {
+fn split_template<'t>(template: &'t str, references: &[AsmPiece], unique: &str) -> Result<Vec<AsmPiece>, &'t str> {
     let mut pieces = Vec::new();
     let mut rest = template;
     while let Some((text, after)) = rest.split_once('$') {

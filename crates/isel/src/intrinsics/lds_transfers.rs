@@ -22,7 +22,7 @@ impl Translator<'_> {
     /// `source, LDS address, size`, a buffer's own offsets, and then `offset, cache policy`.
     pub(super) fn load_to_lds(&mut self, intrinsic: LoadToLds) -> Result<()> {
         if !self.target.has(Features::LOADS_TO_LDS) {
-            return Err(self.refuse_here(""));
+            return Err(self.refuse_on_processor(""));
         }
         let size = self.immediate(2);
         let is_wanted =
@@ -112,7 +112,7 @@ impl Translator<'_> {
         let (machine, ty) = (self.machine(opcode)?, self.body.ty(self.inst));
         let dwords = opcode.info().defs[0].dwords(self.target.wave);
         let Some(dwords) = dwords.filter(|&dwords| !ty.is_aggregate() && ty.bits() == 32 * u32::from(dwords)) else {
-            return Err(self.refuse_here(format_args!(" on this type in wave{}", self.target.wave.lanes())));
+            return Err(self.refuse_on_processor(format_args!(" on this type in wave{}", self.target.wave.lanes())));
         };
         let address = self.argument(0);
         let machine = machine.inputs(self.split_global_address(address)).output(Output::divergent(dwords));

@@ -69,7 +69,7 @@ impl Translator<'_> {
     }
 
     /// Refuses the current intrinsic because of the processor. `how` is empty, or as for [`Translator::refuse`].
-    pub(crate) fn refuse_here(&self, how: impl std::fmt::Display) -> Error {
+    pub(crate) fn refuse_on_processor(&self, how: impl std::fmt::Display) -> Error {
         self.lacking(format_args!("`{}`{how}", self.callee()))
     }
 
@@ -98,7 +98,7 @@ impl Translator<'_> {
     }
 
     fn first_supported(&self, opcodes: &[Opcode]) -> Result<Opcode> {
-        opcodes.iter().copied().find(|&opcode| self.target.supports(opcode)).ok_or_else(|| self.refuse_here(""))
+        opcodes.iter().copied().find(|&opcode| self.target.supports(opcode)).ok_or_else(|| self.refuse_on_processor(""))
     }
 
     /// The start of an instruction that the processor has.

@@ -91,7 +91,7 @@ impl Translator<'_> {
         let opcode = self.first_supported(opcodes)?;
         let is_high = self.body.operands(self.inst).len() > 3 && self.flag(3);
         if is_high && opcode != opcodes[0] {
-            return Err(self.refuse_here(" with its result in the high halves"));
+            return Err(self.refuse_on_processor(" with its result in the high halves"));
         }
         let mods = Modifiers { op_sel: if is_high { HIGH_HALVES } else { 0 }, ..Modifiers::packed() };
         let machine = self.matrix(opcode, &[0, 1, 2])?;
@@ -109,7 +109,9 @@ impl Translator<'_> {
             let described = if described.role == Role::Old { &opcode.info().defs[0] } else { described };
             let source = self.argument_bits(index)?;
             if described.dwords(self.target.wave) != Some(self.g.dwords(source)) {
-                return Err(self.refuse_here(format_args!(" on these types in wave{}", self.target.wave.lanes())));
+                return Err(
+                    self.refuse_on_processor(format_args!(" on these types in wave{}", self.target.wave.lanes()))
+                );
             }
             // A first product starts from an inline zero, unless it keeps halves of the accumulator's registers.
             let is_zero_start = described.role == Role::Src2

@@ -19,7 +19,7 @@ const GET_REALTIME: u16 = 0x83;
 const DOORBELL_ID: u64 = 0x3ff;
 const ABORT_WAVE: u32 = 0x400;
 const HALT_FATALLY: u16 = 5;
-/// The hardware registers that count cycles. Only processors with split wait counters have the second.
+/// The hardware registers that count cycles.
 const CYCLES_LOW: u16 = 29;
 const CYCLES_HIGH: u16 = 30;
 /// Names the barrier of the whole work-group.
@@ -176,7 +176,7 @@ impl Translator<'_> {
     }
 
     fn cycles(&mut self) -> Result<Node> {
-        let has_high_word = self.target.has(Features::SPLIT_WAIT_COUNTERS);
+        let has_high_word = self.target.has(Features::SHADER_CYCLES_HIGH);
         let mut read = |register, bits| self.read_state(Opcode::SGetregB32, hwreg::encode(register, 0, bits), 1);
         if !has_high_word {
             let low = read(CYCLES_LOW, 20)?;
@@ -237,7 +237,7 @@ impl Translator<'_> {
     fn flat_scratch_halves(&self, register: NamedRegister) -> Result<&'static [u16]> {
         match register {
             _ if !self.target.has(Features::FLAT) || self.target.has(Features::ARCHITECTED_SCRATCH) => {
-                Err(self.refuse_here(format_args!(" of `{register}`")))
+                Err(self.refuse_on_processor(format_args!(" of `{register}`")))
             }
             NamedRegister::FlatScratchLo => Ok(&[hwreg::FLAT_SCRATCH_LO]),
             NamedRegister::FlatScratchHi => Ok(&[hwreg::FLAT_SCRATCH_HI]),

@@ -2,8 +2,8 @@
 //!
 //! A block is followed again whenever the state at its start grows, and only the edits of its last visit are applied.
 //! An edit shrinks the state, so a visit can pass on less than an earlier one did; the states at block starts only ever
-//! grow, which ends the iteration and errs on the safe side. Each outermost loop is finished before the code after it, so
-//! that only the states at the edge of the finished part are held.
+//! grow, which ends the iteration and errs on the safe side. Each outermost loop is finished before the code after it,
+//! so that only the states at the edge of the finished part are held.
 
 use cranelift_entity::SecondaryMap;
 use gcnc_graph::Cfg;
@@ -130,8 +130,8 @@ pub fn solve<S: State>(function: &mut Function, mut entry: S) {
     }
 }
 
-/// Lists first the successor that comes next in the layout. The reverse post-order then mostly follows the layout, as the
-/// blocks' memory does, and the processor can fetch ahead.
+/// Lists first the successor that comes next in the layout. The reverse post-order then mostly follows the layout, as
+/// the blocks' memory does, and the processor can fetch ahead.
 fn cfg_along_layout(function: &Function) -> Cfg<Block> {
     let mut edges = Vec::with_capacity(2 * function.layout.len());
     for (block, next) in with_next(&function.layout) {

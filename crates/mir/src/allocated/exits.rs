@@ -1,7 +1,7 @@
 //! How the blocks of allocated code end.
 //!
-//! A block ends with at most one conditional branch and then at most one jump. A pass that moves blocks spells out every
-//! jump first, and at its end drops those that the layout makes needless.
+//! A block ends with at most one conditional branch and then at most one jump. A pass that moves blocks spells out
+//! every jump first, and at its end drops those that the layout makes needless.
 
 use gcnc_target::Opcode;
 

@@ -75,8 +75,8 @@ fn describe_control(control: Control) -> Option<String> {
         Control::Interp { attribute, channel, high } => {
             call("interp", &[attribute.into(), channel.into(), high.into()])
         }
-        Control::LdsDirect { attribute, channel, wait_vdst, wait_vsrc } => {
-            call("lds-direct", &[attribute.into(), channel.into(), wait_vdst.into(), wait_vsrc.into()])
+        Control::LdsDirect { attribute, channel, wait_vdst, skips_vsrc } => {
+            call("lds-direct", &[attribute.into(), channel.into(), wait_vdst.into(), skips_vsrc.into()])
         }
         Control::Mfma(Mfma { cbsz, abid, blgp }) => call("mfma", &[cbsz.into(), abid.into(), blgp.into()]),
         Control::TruthTable(table) => call("truth-table", &[table.into()]),
@@ -145,11 +145,11 @@ fn parse_control(name: &str, numbers: &[i64]) -> Option<Control> {
         ("interp", &[attribute, channel, high]) => {
             Control::Interp { attribute: fit(attribute)?, channel: pick(&[0, 1, 2, 3], channel)?, high: high != 0 }
         }
-        ("lds-direct", &[attribute, channel, wait_vdst, wait_vsrc]) => Control::LdsDirect {
+        ("lds-direct", &[attribute, channel, wait_vdst, skips_vsrc]) => Control::LdsDirect {
             attribute: fit(attribute)?,
             channel: pick(&[0, 1, 2, 3], channel)?,
             wait_vdst: nibble(wait_vdst)?,
-            wait_vsrc: wait_vsrc != 0,
+            skips_vsrc: skips_vsrc != 0,
         },
         ("wait-exp", &[count]) => Control::WaitExp(nibble(count)?),
         _ => return None,

@@ -102,7 +102,7 @@ impl Decoder<'_> {
                 attribute: attribute as u8 & 63,
                 channel: attribute as u8 >> 6,
                 wait_vdst: wait as u8 & 15,
-                wait_vsrc: wait >> 4 != 0,
+                skips_vsrc: wait >> 4 != 0,
             },
             _ => Control::None,
         }

@@ -283,13 +283,13 @@ impl Encoder<'_> {
     }
 
     pub(super) fn lds_direct(&mut self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
-        let Control::LdsDirect { attribute, channel, wait_vdst: wait_vdst @ 0..16, wait_vsrc } =
+        let Control::LdsDirect { attribute, channel, wait_vdst: wait_vdst @ 0..16, skips_vsrc } =
             self.inst.modifiers.control
         else {
             return Err(EncodeError::Misfit);
         };
         self.fields[Field::Attribute] = attribute_field(attribute, channel)?;
-        self.fields[Field::Wait] = u32::from(wait_vdst) | (u32::from(wait_vsrc) << 4);
+        self.fields[Field::Wait] = u32::from(wait_vdst) | (u32::from(skips_vsrc) << 4);
         self.pack(Encoding::Of(Format::LdsDirect), out)?;
         // gfx11 has no such field, and never waits.
         self.fields.take(Field::Wait);

@@ -18,7 +18,7 @@ use crate::pass::{Changed, Context};
 /// How many more registers of each kind, scalar then vector, a loop may keep occupied.
 const BUDGETS: [i32; 2] = [40, 24];
 /// How many loops an instruction leaves at most.
-const MOST_LEVELS: usize = 8;
+const MAX_LEVELS: usize = 8;
 
 pub fn run(body: &mut Body, &Context { module, flow, .. }: &Context) -> Changed {
     let loops = flow.loops();
@@ -60,7 +60,7 @@ impl Hoister<'_> {
         let is_fixed_load = is_invariant_load(body, inst)
             || matches!(body.op(inst), Op::Load(access) if access.is_plain() && body.flags(inst).contains(Flags::NOCLOBBER));
         let levels = match can_speculate(body, inst) {
-            true => MOST_LEVELS,
+            true => MAX_LEVELS,
             false => usize::from(is_certain && (is_fixed_load || is_pure(body, inst))),
         };
         let can_leave =

@@ -21,7 +21,7 @@ use crate::pass::{Changed, Context};
 use crate::widening::Widening;
 
 /// Each pointer takes registers for the whole loop.
-const MOST_POINTERS: usize = 8;
+const MAX_POINTERS: usize = 8;
 /// How many operations an address may be made of.
 const MOST_STEPS: u32 = 16;
 
@@ -51,8 +51,8 @@ pub fn run(body: &mut Body, &Context { module, flow, options, .. }: &Context) ->
         let stepped = in_loop
             .chunk_by(|a, b| a.1 == b.1)
             .filter_map(|users| Some((shape.gainful_stride(body, users[0].1)?, users)));
-        let stepped: Vec<_> = stepped.take(MOST_POINTERS + 1).collect();
-        for (stride, users) in stepped.iter().filter(|_| stepped.len() <= MOST_POINTERS) {
+        let stepped: Vec<_> = stepped.take(MAX_POINTERS + 1).collect();
+        for (stride, users) in stepped.iter().filter(|_| stepped.len() <= MAX_POINTERS) {
             let pointer = shape.step_pointer(body, users[0].1, stride);
             for &(_, _, access) in *users {
                 let old = body.operand(access, 0);

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 pub type Parts = SmallVec<[Value; 8]>;
 
 /// The largest value that is taken apart.
-pub const MOST_BYTES: u64 = 256;
+pub const MAX_BYTES: u64 = 256;
 
 /// A type for bytes of which nothing is known. Gaps that no access covers can be of any size, and are never used.
 pub fn plain_type(bytes: u64) -> Type {

@@ -25,7 +25,7 @@ const LONGEST_VECTOR: u64 = 32;
 /// The dwords of all such arrays of a function together.
 const VECTOR_BUDGET: u64 = 96;
 /// An access is not put together from more pieces than this.
-const MOST_PIECES: usize = 128;
+const MAX_PIECES: usize = 128;
 
 pub fn run(body: &mut Body, context @ &Context { module, flow, .. }: &Context) -> Changed {
     if !body.all_insts().any(|inst| matches!(body.op(inst), gcnc_ir::Op::Alloca(..))) {
@@ -75,7 +75,7 @@ impl Layout {
         let mut piece_types: Vec<Option<Type>> = vec![None; cuts.len().saturating_sub(1)];
         for access in &candidate.uses {
             let (covered, ty) = (covered_pieces(&cuts, access), access.ty(body));
-            if covered.len() > MOST_PIECES || (covered.len() > 1 && access.size > bits::MOST_BYTES) {
+            if covered.len() > MAX_PIECES || (covered.len() > 1 && access.size > bits::MAX_BYTES) {
                 return None;
             }
             // Block copies move integers; any other type says more about what the piece holds.

@@ -13,7 +13,7 @@ use crate::program::ProgramStep;
 use crate::registers::Number;
 
 /// A segment that crosses more borders counts as a whole, which keeps the time linear.
-const MOST_BORDERS: usize = 64;
+const MAX_BORDERS: usize = 64;
 
 /// Labels, branches and, for a file with lanes, writes of EXEC. A wide section needs none: nothing moves within it, and
 /// it ends with the lanes that it began with.
@@ -65,7 +65,7 @@ pub fn find_homes(placement: &mut Placement, borders: &[Point], allowed: RegMask
 fn crossings(segment: Segment, borders: &[Point]) -> impl Iterator<Item = Range<Point>> {
     let crossed =
         &borders[borders.partition_point(|&it| it < segment.start)..borders.partition_point(|&it| it <= segment.end)];
-    let (whole, each) = if crossed.len() > MOST_BORDERS { (Some(segment.points()), &[][..]) } else { (None, crossed) };
+    let (whole, each) = if crossed.len() > MAX_BORDERS { (Some(segment.points()), &[][..]) } else { (None, crossed) };
     let around = move |&border: &Point| border.saturating_sub(1).max(segment.start)..(border + 1).min(segment.end);
     each.iter().map(around).chain(whole)
 }

@@ -8,8 +8,8 @@
 //! ```
 //!
 //! One walk follows what each register holds. Every dword has a *home*, where it is whenever a block ends or EXEC
-//! changes. So moves come in pairs that see the same lanes, and none lies on an edge. Between such *borders* a dword may
-//! be anywhere, and the dwords of a tuple are together only when an instruction names them. A dword that finds no
+//! changes. So moves come in pairs that see the same lanes, and none lies on an edge. Between such *borders* a dword
+//! may be anywhere, and the dwords of a tuple are together only when an instruction names them. A dword that finds no
 //! register goes to a spill slot, so the walk fails only if one instruction needs more than the file has.
 
 mod borders;

@@ -12,7 +12,7 @@ use gcnc_target::{Features, RegMask};
 use smallvec::SmallVec;
 
 use super::stores::{Site, Stores};
-use super::values::{MOST_LOOPS, Recipe, Values, is_copy};
+use super::values::{MAX_LOOPS, Recipe, Values, is_copy};
 use crate::pool::Room;
 
 type Cells = SmallVec<[Cell; 32]>;
@@ -410,7 +410,7 @@ impl<'a> Planner<'a> {
         let (liveness, state) = (self.values.liveness, &mut self.states[cell]);
         state.was_evicted = true;
         let touched = state.last_use.max(liveness.lives[cell].start);
-        let around = liveness.flow.loops_around(self.block).take(MOST_LOOPS);
+        let around = liveness.flow.loops_around(self.block).take(MAX_LOOPS);
         if let Some(idle) = around.take_while(|it| touched < liveness.points(it.header).start).last() {
             state.note_absence(idle.header..self.block);
         }

@@ -8,7 +8,7 @@ use gcnc_graph::DominatorTree;
 use gcnc_mir::ssa::{Cell, Position};
 use gcnc_mir::{Block, Function, VReg};
 
-use super::values::{MOST_LOOPS, Recipe, Values};
+use super::values::{MAX_LOOPS, Recipe, Values};
 
 /// The place before an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,7 +77,7 @@ impl Stores {
     /// where a vector move would keep the sides from sharing registers.
     fn hoist(&self, values: &Values, mut site: Site, home: Position) -> Option<Site> {
         let flow = &values.liveness.flow;
-        for _ in 0..MOST_LOOPS {
+        for _ in 0..MAX_LOOPS {
             let foreign_loop = flow.loops_around(site.block).next().filter(|it| !it.contains(home));
             let is_between =
                 values.file.is_per_lane() && flow.elses[site.block.index()].is_some() && site.block != home;

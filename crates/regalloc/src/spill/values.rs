@@ -11,7 +11,7 @@ use crate::liveness::{constant_dword, moved_constant};
 /// Leaving a loop counts as this many instructions, so values that only pass through it are evicted first.
 const LOOP_EXIT: u32 = 1 << 20;
 /// No search goes through more loops around a block than this.
-pub const MOST_LOOPS: usize = 16;
+pub const MAX_LOOPS: usize = 16;
 
 /// How a value that was evicted comes back.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,7 +91,7 @@ impl<'a> Values<'a> {
         let first_from = |point| uses.get(uses.partition_point(|&it| it < point)).copied();
         let ahead = first_from(now + 1);
         let mut penalty = 0;
-        for around in self.liveness.flow.loops_around(block).take(MOST_LOOPS) {
+        for around in self.liveness.flow.loops_around(block).take(MAX_LOOPS) {
             let (start, end) = (self.liveness.points(around.header).start, self.liveness.points(around.last).end);
             if ahead.is_some_and(|ahead| ahead < end) {
                 break;

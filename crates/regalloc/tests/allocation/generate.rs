@@ -34,7 +34,8 @@ pub fn generate(seed: u64) -> Function {
     // Enough scalars, now and then, to fill every lane that is set aside for them.
     let scalars = builder.random.choice([0, 0, 0, 12]).unwrap();
     if scalars > 0 && convention == Convention::CallableGfx {
-        // It saves up to 72 SGPRs in lanes too. Ten VGPRs cannot hold those beside the rest, and the function is refused.
+        // It saves up to 72 SGPRs in lanes too. Ten VGPRs cannot hold those beside the rest, and the function is
+        // refused.
         builder.function.budget.vgprs = builder.function.budget.vgprs.max(16);
     }
     let loads: Vec<_> = (0..scalars).map(|_| builder.scalar_load(Opcode::SLoadDwordx16, 16)).collect();

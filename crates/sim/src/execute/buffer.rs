@@ -79,7 +79,7 @@ impl Executor<'_, '_> {
         let index = u64::from(word(Flags::IDXEN, 0)) + if descriptor.adds_lane { lane as u64 } else { 0 };
         let vector_offset = word(Flags::OFFEN, modifiers.has(Flags::IDXEN).into());
         let offset = vector_offset.wrapping_add_signed(modifiers.offset);
-        if descriptor.adds_lane && !self.target.has(Features::FLAT_GLOBAL) && offset < vector_offset {
+        if descriptor.adds_lane && !self.target.has(Features::SWIZZLES_BY_DWORD) && offset < vector_offset {
             return Err(Cause::Hazard("the bounds check of scratch fails on a negative base").in_lane(lane));
         }
         let pointer = u64::from(word(Flags::ADDR64, 0)) | (u64::from(word(Flags::ADDR64, 1)) << 32);
@@ -119,7 +119,7 @@ impl Executor<'_, '_> {
         let (stride, flags) = ((low >> 48) & 0x3fff, high >> 32);
         // RDNA gained a field that chooses the bounds check, and gfx9 lost that of the element's size.
         let is_gcn = !self.target.has(Features::UNIFIED_BUFFER_FORMAT);
-        let has_element_size = !self.target.has(Features::FLAT_GLOBAL);
+        let has_element_size = !self.target.has(Features::SWIZZLES_BY_DWORD);
         let element = match low >> 62 {
             code if self.target.has(Features::ARCHITECTED_SCRATCH) && !is_gcn => (code != 0).then_some(2 << code),
             0 | 1 => None,

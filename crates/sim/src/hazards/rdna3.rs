@@ -143,7 +143,7 @@ impl State {
     }
 
     fn parameter_load(&mut self, inst: &Inst, target: &Target, findings: &mut Findings) {
-        if let Control::LdsDirect { wait_vdst, wait_vsrc: skips_vsrc, .. } = inst.main.modifiers.control {
+        if let Control::LdsDirect { wait_vdst, skips_vsrc, .. } = inst.main.modifiers.control {
             if let Some(between) = self.valus.iter().position(|valu| (valu.reads | valu.writes).meets(inst.writes)) {
                 // A transcendental runs beside the other instructions, so counting them proves nothing.
                 let allowed =
@@ -156,7 +156,7 @@ impl State {
             if wait_vdst == 0 {
                 self.valus.clear();
             }
-            if target.has(Features::SPLIT_WAIT_COUNTERS) && !skips_vsrc {
+            if target.has(Features::LDS_DIRECT_WAITS_VSRC) && !skips_vsrc {
                 self.vmem_operands = RegSet::EMPTY;
             }
             let rule = "an LDS parameter load overwrites a VGPR that VMEM or DS still uses";

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::fault::SourceLine;
 
 /// Of a chain of inlined calls, only the innermost are shown.
-const MOST_FRAMES: usize = 16;
+const MAX_FRAMES: usize = 16;
 
 /// The `.debug_*` sections by name, relocated to the offsets of the image.
 pub type DebugSections = FxHashMap<String, Vec<u8>>;
@@ -29,7 +29,7 @@ impl<'a> Lines<'a> {
         let line = |place: addr2line::Location| {
             Some(SourceLine { file: place.file?.to_owned(), line: place.line?, column: place.column.unwrap_or(0) })
         };
-        let frames = std::iter::from_fn(|| frames.next().ok().flatten()).take(MOST_FRAMES);
+        let frames = std::iter::from_fn(|| frames.next().ok().flatten()).take(MAX_FRAMES);
         frames.filter_map(|frame| line(frame.location?)).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! The `printf` of OpenCL, and HIP's buffered kind, whose records wait in a buffer until the kernel ends.
 //!
-//! The buffer starts with the bytes used and its size. The metadata has a line for each format: `id:count:size...:format`
-//! for OpenCL, and `0:0:hash,format` for HIP.
+//! The buffer starts with the bytes used and its size. The metadata has a line for each format:
+//! `id:count:size...:format` for OpenCL, and `0:0:hash,format` for HIP.
 
 use super::Print;
 use super::format::{self, Arguments, Words};

@@ -38,13 +38,7 @@ impl Sources {
     }
 
     pub fn inputs(&self) -> Vec<Input<'_>> {
-        let mut inputs = Vec::new();
-        for (_, source, role) in &self.0 {
-            let mut input = Input::module(&source.name, &source.bytes);
-            input.role = *role;
-            inputs.push(input);
-        }
-        inputs
+        self.0.iter().map(|(_, source, role)| Input::new(&source.name, &source.bytes, *role)).collect()
     }
 
     pub fn check_not_overwritten_by(&self, output: &Path) -> Result<()> {

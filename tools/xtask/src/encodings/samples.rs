@@ -89,7 +89,7 @@ impl Sampler<'_> {
                 attribute: 19 * reads_attribute,
                 channel: reads_attribute,
                 wait_vdst: 9,
-                wait_vsrc: true,
+                skips_vsrc: true,
             },
             Format::Mtbuf => Control::BufferFormat(22),
             Format::Export => Control::Export { target: ExportTarget(13), enable: 0b1101 },

@@ -13,6 +13,7 @@ use tempfile::TempDir;
 
 use crate::compiler::Choice;
 use crate::parallel::Threads;
+use crate::process;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -76,11 +77,8 @@ impl Folder {
         let mut words = line.split_whitespace();
         let program = words.next().context("an empty command")?;
         let mut command = Command::new(if program == "gcnc" { &self.gcnc } else { Path::new(program) });
-        let output = command.args(words).args(paths).current_dir(&self.directory).output();
-        let output = output.with_context(|| format!("cannot run {program}"))?;
-        let [printed, messages] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        ensure!(output.status.success(), "`{line}` failed:\n{printed}{messages}");
-        Ok(printed.into_owned())
+        let printed = process::output(command.args(words).args(paths).current_dir(&self.directory))?;
+        Ok(String::from_utf8_lossy(&printed).into_owned())
     }
 
     fn read(&self, name: &str) -> Result<Vec<u8>> {

@@ -15,7 +15,7 @@ use crate::compiler::Choice;
 use crate::measure::{Cost, measure};
 
 const GROWTH: u32 = 10;
-const MOST_COST_GROWTH: f64 = 13.0;
+const MAX_COST_GROWTH: f64 = 13.0;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -60,7 +60,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         };
         failures.extend((!holds).then_some(shape.name));
     }
-    ensure!(failures.is_empty(), "not within {MOST_COST_GROWTH} times: {}", failures.join(", "));
+    ensure!(failures.is_empty(), "not within {MAX_COST_GROWTH} times: {}", failures.join(", "));
     Ok(())
 }
 
@@ -96,5 +96,5 @@ fn report(name: &str, small: Cost, large: Cost) -> bool {
         "{name:<18} {:6.0} ms {:7.0} ms {time:6.1}x   {:6.1} MB {:7.1} MB {memory:6.1}x",
         milliseconds[0], milliseconds[1], megabytes[0], megabytes[1]
     );
-    time.max(memory) <= MOST_COST_GROWTH
+    time.max(memory) <= MAX_COST_GROWTH
 }
