@@ -7,20 +7,24 @@ use cranelift_entity::SecondaryMap;
 use gcnc_mir::{AsmCode, AsmPiece, Function, InlineAsm, Inst, InstFlags, Loc, Op, Operand, Pseudo, SymbolRef};
 use gcnc_target::{Issue, Target};
 
-use crate::parse::{Purpose, Scope, assemble_into};
+use crate::Error;
+use crate::parse::{ExpansionBudget, Purpose, Scope, assemble_into};
 use crate::stream::Stream;
 use crate::text::{Hex, put};
 
 /// Fills in [`InlineAsm::code`]. The statements' operands must have their final registers.
-pub fn assemble_inline_asm(function: &mut Function) {
+pub fn assemble_inline_asm(function: &mut Function, budget: &ExpansionBudget) -> Result<(), Error> {
     if function.inline_asm.is_empty() {
-        return;
+        return Ok(());
     }
     let mut codes = SecondaryMap::<_, Option<Option<AsmCode>>>::new();
     for inst in function.insts() {
         let Op::Pseudo(Pseudo::InlineAsm(id)) = inst.op else { continue };
-        let code = source(&function.inline_asm[id], inst, |_| Some("symbol".to_owned()))
-            .and_then(|text| code_of(&text, &function.target));
+        let text = source(&function.inline_asm[id], inst, |_| Some("symbol".to_owned()));
+        let code = match text.map(|text| code_of(&text, &function.target, inst.loc, budget)) {
+            Some(Err(error)) if budget.is_exceeded(Purpose::Survey) => return Err(error),
+            code => code.and_then(Result::ok),
+        };
         // In MIR text, instructions with different registers can share one statement.
         let agrees = codes[id].as_ref().is_none_or(|earlier| *earlier == code);
         codes[id] = Some(code.filter(|_| agrees));
@@ -28,6 +32,7 @@ pub fn assemble_inline_asm(function: &mut Function) {
     for (id, asm) in &mut function.inline_asm {
         asm.code = codes[id].take().flatten();
     }
+    Ok(())
 }
 
 /// The text of `asm` with the operands of `inst`, if each has a spelling.
@@ -47,11 +52,11 @@ pub(crate) fn source(asm: &InlineAsm, inst: &Inst, spell: impl Fn(SymbolRef) -> 
     Some(source)
 }
 
-fn code_of(source: &str, target: &Target) -> Option<AsmCode> {
+fn code_of(source: &str, target: &Target, loc: Loc, budget: &ExpansionBudget) -> Result<AsmCode, Error> {
     let mut stream = Stream::default();
-    let padding = assemble_into(source, target, Loc::NONE, Purpose::Survey, &mut Scope::default(), &mut stream).ok()?;
-    stream.resolve(target).ok()?;
-    Some(AsmCode { insts: decode_all(&stream.bytes, target), most_bytes: stream.bytes.len() + padding })
+    let padding = assemble_into(source, target, loc, Purpose::Survey, &mut Scope::within(budget), &mut stream)?;
+    stream.resolve(target)?;
+    Ok(AsmCode { insts: decode_all(&stream.bytes, target), most_bytes: stream.bytes.len() + padding })
 }
 
 fn decode_all(mut bytes: &[u8], target: &Target) -> Option<Vec<Inst>> {

@@ -37,7 +37,7 @@ pub use inline::assemble_inline_asm;
 pub use module::{FileType, Module};
 pub use name::Linkage;
 pub use pal::PalMetadata;
-pub use parse::assemble;
+pub use parse::{ExpansionBudget, assemble};
 pub use preload::Preload;
 pub use print::disassemble;
 pub use sections::Placement;

@@ -6,7 +6,7 @@ use gcnc_target::{Align, CodeObjectVersion, Opcode, Os, Target};
 
 use crate::debug::DebugInfo;
 use crate::name::Name;
-use crate::parse::{Purpose, Scope, assemble_into};
+use crate::parse::{ExpansionBudget, Purpose, Scope, assemble_into};
 use crate::stream::{S_CODE_END, S_NOP, Stream};
 use crate::{Definition, Error, FunctionDefinition, Linkage, PalMetadata, Placement, Visibility};
 
@@ -81,6 +81,11 @@ impl Module {
         }
         self.inline_asm = source;
         Ok(())
+    }
+
+    /// What the assembly of all its functions draws on.
+    pub fn expansion_budget(&self) -> &ExpansionBudget {
+        &self.scope.budget
     }
 
     /// Adds the next symbol; they count from 0.

@@ -1,5 +1,6 @@
 //! One function in each of its forms, as the passes see it.
 
+use gcnc_asm::ExpansionBudget;
 use gcnc_frontend::{Structure, Uniformity};
 use gcnc_ir::{Body, Module};
 use gcnc_mir::Function;
@@ -44,11 +45,13 @@ pub struct Machine {
     pub survey: Option<gcnc_regalloc::Survey>,
     /// Known after register allocation.
     pub usage: gcnc_regalloc::Usage,
+    /// That of the file which the function goes into, if there is one.
+    pub asm_budget: ExpansionBudget,
 }
 
 impl Machine {
     pub fn new(function: Function) -> Self {
-        Self { function, survey: None, usage: gcnc_regalloc::Usage::default() }
+        Self { function, survey: None, usage: gcnc_regalloc::Usage::default(), asm_budget: ExpansionBudget::default() }
     }
 }
 
@@ -58,6 +61,7 @@ pub enum Failure {
     Input(String),
     /// The machine code is not what the pass takes.
     UnfitCode(String),
+    Assembly(gcnc_asm::Error),
 }
 
 impl From<gcnc_regalloc::Error> for Failure {

@@ -6,9 +6,11 @@
 //!
 //! Each body is dropped as soon as it has become text or bytes.
 
+use std::num::NonZeroUsize;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gcnc_abi::{ModuleAbi, RegisterLimits, Resources, Summary};
-use gcnc_asm::{Code, Definition, FunctionDefinition};
+use gcnc_asm::{Code, Definition, ExpansionBudget, FunctionDefinition};
 use gcnc_ir::{Bodies, Body, GlobalId, Linkage, Loc, Module, Program};
 use gcnc_target::Target;
 
@@ -55,6 +57,7 @@ pub type Lower<'a> = dyn Fn(&mut Tracer, Surroundings, Body) -> Result<Machine, 
 /// The usual [`Lower`]: selection, and then all machine passes.
 pub fn lower(tracer: &mut Tracer, around: Surroundings, body: Body) -> Result<Machine, Diagnostic> {
     let mut machine = function::select(tracer, around.module, around.abi, body)?;
+    machine.asm_budget = around.file.expansion_budget().clone();
     pass_manager::run(tracer, &mut machine, MACHINE_PASSES)?;
     Ok(machine)
 }
@@ -176,7 +179,9 @@ fn compile_bodies(
     if let Some(progress) = &options.progress {
         progress.expect(bodies.len());
     }
-    let compiled = Threads::for_bodies(options.threads, &bodies).map(bodies, |body| {
+    // Which statement exceeds the budget for assembly must not depend on a race.
+    let threads = if has_directives(module, &bodies) { Some(NonZeroUsize::MIN) } else { options.threads };
+    let compiled = Threads::for_bodies(threads, &bodies).map(bodies, |body| {
         let id = body.function;
         Tracer::watch(options, Some(&module.globals[id]), |tracer| {
             let (machine, warning) = foreign_functions::lower_or_trap(tracer, around, body, lower)?;
@@ -196,6 +201,11 @@ fn compile_bodies(
         })
     });
     tracer.gather(compiled)
+}
+
+fn has_directives(module: &Module, bodies: &[Body]) -> bool {
+    let statements = bodies.iter().flat_map(|body| body.inline_asms.values()).map(|asm| &*asm.template);
+    module.assembly.iter().map(|line| &**line).chain(statements).any(ExpansionBudget::concerns)
 }
 
 fn define_functions(

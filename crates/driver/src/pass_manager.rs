@@ -158,6 +158,7 @@ impl Subject for Machine {
             Action::FallibleMachine(pass) => pass(self).map_err(|failure| match failure {
                 Failure::Input(cause) => tracer.error(cause),
                 Failure::UnfitCode(cause) => tracer.unfit_code(cause),
+                Failure::Assembly(error) => crate::module::emission_error(tracer, &error),
             })?,
             _ => unreachable!("the pass does not take MIR"),
         }

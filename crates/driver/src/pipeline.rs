@@ -211,7 +211,7 @@ pub const MACHINE_PASSES: &[Step] = &[
     machine(&["combine"], "Drop repeated moves, and fuse neighbours", gcnc_peephole::combine).from(O1),
     machine(&["shrink"], "Choose short encodings", gcnc_peephole::shrink).from(O1),
     machine(&["pair-dual"], "Form VOPD pairs", gcnc_peephole::pair_dual).from(O1),
-    machine(&["assemble-inline-asm"], "Find the instructions of inline assembly", gcnc_asm::assemble_inline_asm),
+    pass(&["assemble-inline-asm"], "Find the instructions of inline assembly", FallibleMachine(assemble_inline_asm)),
     machine(&["move-shift-amounts"], "Keep 64-bit shifts off gfx90a's last VGPR", gcnc_finalize::move_shift_amounts),
     machine(&["insert-waits"], "Wait on the memory counters", gcnc_finalize::insert_waits),
     machine(&["release-vgprs"], "Free VGPRs before the wave ends", gcnc_finalize::release_vgprs).from(O1),
@@ -288,6 +288,10 @@ fn spill(machine: &mut Machine) -> Result<(), Failure> {
 fn allocate(machine: &mut Machine) -> Result<(), Failure> {
     machine.usage = gcnc_regalloc::allocate(&mut machine.function, machine.survey.take())?;
     Ok(())
+}
+
+fn assemble_inline_asm(machine: &mut Machine) -> Result<(), Failure> {
+    gcnc_asm::assemble_inline_asm(&mut machine.function, &machine.asm_budget).map_err(Failure::Assembly)
 }
 
 fn fix_distances(machine: &mut Machine) -> Result<(), Failure> {

@@ -169,7 +169,7 @@ impl Resumed<'_> {
         if function.stage == Stage::Allocated {
             count_registers(function, &mut machine.usage);
             // The text holds only the source of inline assembly.
-            gcnc_asm::assemble_inline_asm(&mut machine.function);
+            gcnc_asm::assemble_inline_asm(&mut machine.function, &Default::default()).map_err(Diagnostic::error)?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 
 mod addresses;
 mod blocks;
+mod budget;
 mod directives;
 mod immediates;
 mod instruction;
@@ -20,6 +21,8 @@ use gcnc_target::{Effects, Os, Target};
 use rustc_hash::FxHashMap;
 
 use self::blocks::Macro;
+pub use self::budget::ExpansionBudget;
+use self::budget::MAX_EXPANSION;
 use self::instruction::instruction;
 use self::lexer::{Constants, Cursor};
 use crate::Error;
@@ -28,8 +31,6 @@ use crate::stream::{Attributes, Label, Referent, Stream};
 /// Why a line cannot be assembled.
 type Fault = String;
 
-/// How much text and padding one piece of assembly may grow by.
-const MAX_EXPANSION: usize = 1 << 24;
 const MAX_DEPTH: u32 = 64;
 
 /// What one piece of assembly leaves to the next.
@@ -38,6 +39,14 @@ pub(crate) struct Scope {
     constants: Constants,
     macros: Arc<FxHashMap<String, Arc<Macro>>>,
     expansions: u64,
+    pub budget: ExpansionBudget,
+}
+
+impl Scope {
+    /// One in which nothing is defined yet.
+    pub fn within(budget: &ExpansionBudget) -> Self {
+        Self { budget: budget.clone(), ..Self::default() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,7 +92,6 @@ pub(crate) fn assemble_into(
         attributes: Vec::new(),
         here: None,
         padding: 0,
-        budget: MAX_EXPANSION,
         depth: 0,
         culprit: None,
     };
@@ -122,7 +130,6 @@ struct Assembler<'a> {
     /// What `.` stands for.
     here: Option<Label>,
     padding: usize,
-    budget: usize,
     depth: u32,
     /// The innermost line that failed.
     culprit: Option<String>,
@@ -175,9 +182,10 @@ impl Assembler<'_> {
     }
 
     fn spend(&mut self, bytes: usize) -> Result<(), Fault> {
-        let left = self.budget.checked_sub(bytes);
-        self.budget = left.ok_or_else(|| format!("the assembly grows by more than {} MiB", MAX_EXPANSION >> 20))?;
-        Ok(())
+        if self.scope.budget.spend(self.purpose, bytes) {
+            return Ok(());
+        }
+        Err(format!("the module's assembly grows by more than {} MiB", MAX_EXPANSION >> 20))
     }
 
     fn line<'t>(&mut self, line: &'t str, lines: &mut Lines<'t>) -> Result<(), Fault> {

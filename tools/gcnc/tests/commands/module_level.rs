@@ -119,6 +119,29 @@ fn assembly_shares_macros_constants_and_symbols_with_the_module() {
 }
 
 #[test]
+fn all_assembly_of_a_module_expands_within_one_budget() {
+    // Each statement grows by 6 MiB, of blanks that are quick to assemble.
+    let repetition = format!(r".rept 1536\0A{}\0A.endr", " ".repeat(4094));
+    let module_of = |statement: &str, functions: usize| {
+        let function =
+            |index| format!("define void @f{index}() {{ call void asm \"{statement}\", \"\"()  ret void }}\n");
+        "module asm \".macro grow\\0A.fill 6 << 20\\0A.endm\"\n".to_owned()
+            + &(0..functions).map(function).collect::<String>()
+    };
+    for (statement, format) in
+        [(&*repetition, Format::Assembly), (&repetition, Format::Object), ("grow", Format::Object)]
+    {
+        let mut options = options(format);
+        options.threads = 4.try_into().ok();
+        build(&module_of(statement, 2), &options);
+        let source = module_of(statement, 50);
+        let error = compile(source.as_bytes(), &options).unwrap_err();
+        assert!(error.message.contains("the module's assembly grows by more than 16 MiB"), "{error}");
+        assert!(source[..error.span.unwrap().start].ends_with("@f2() { "), "{format:?}");
+    }
+}
+
+#[test]
 fn a_kernel_runs_under_its_alias() {
     let source = "@fill = alias void (ptr addrspace(1)), ptr @body
         define private amdgpu_kernel void @body(ptr addrspace(1) %out) { store i32 5, ptr addrspace(1) %out  ret void }";
