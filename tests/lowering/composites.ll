@@ -80,6 +80,16 @@ define internal i32 @rearrange(i32 %id) {
   ret i32 %r
 }
 
+define internal i32 @first_and_last_set(i32 %id) {
+  %low = trunc i32 %id to i4
+  %mask = bitcast i4 %low to <4 x i1>
+  %first = call i64 @llvm.experimental.cttz.elts.i64.v4i1(<4 x i1> %mask, i1 false)
+  %last = call i32 @llvm.experimental.vector.extract.last.active.v4i32(<4 x i32> <i32 10, i32 20, i32 30, i32 40>, <4 x i1> %mask, i32 0)
+  %count = trunc i64 %first to i32
+  %r = add i32 %last, %count
+  ret i32 %r
+}
+
 ; Four results of eight bits, from operands that cover both signs.
 define internal i32 @saturating_fixed_point(i32 %id) {
   %byte = trunc i32 %id to i8

@@ -20,6 +20,8 @@ pub enum Composite {
     Deinterleave,
     StepVector,
     ActiveLaneMask,
+    TrailingZeroElements,
+    LastActive,
     PartialSum,
     SinCos,
     Modf,
@@ -39,12 +41,14 @@ impl Composite {
             (_, "splice" | "splice.left") => Self::SpliceLeft,
             (_, "splice.right") => Self::SpliceRight,
             (_, "extract") => Self::Extract,
+            (_, "extract.last.active") => Self::LastActive,
             (_, "insert") => Self::Insert,
             (_, "interleave") => Self::Interleave,
             (_, "deinterleave") => Self::Deinterleave,
             (_, "partial.reduce.add" | "partial.reduce.fadd") => Self::PartialSum,
             ("stepvector" | "experimental.stepvector", _) => Self::StepVector,
             ("get.active.lane.mask", _) => Self::ActiveLaneMask,
+            ("experimental.cttz.elts", _) => Self::TrailingZeroElements,
             ("sincos", _) => Self::SinCos,
             ("modf", _) => Self::Modf,
             ("fptrunc.round", _) => Self::TruncateRounding,
@@ -93,6 +97,19 @@ impl BodyBuilder<'_> {
                 let steps = self.steps(numbers)?;
                 let lanes = self.emit(Op::Intrinsic(Intrinsic::UAddSat), numbers, &[base, steps]);
                 self.pair(Op::ICmp(IntPredicate::Ult).into(), lanes, limit)
+            }
+            (Composite::TrailingZeroElements, &[vector, _]) => {
+                let zeros = self.body.zero(self.body.ty(vector));
+                let is_set = self.operation(Op::ICmp(IntPredicate::Ne).into(), &mut [vector, zeros]).ok()?;
+                let positions = self.positions_where(is_set, ty, self.body.ty(vector).element_count())?;
+                self.emit(Op::Intrinsic(Intrinsic::ReduceUMin), ty, &[positions])
+            }
+            (Composite::LastActive, &[vector, mask, fallback]) => {
+                let positions = self.positions_where(mask, Type::I32, 0)?;
+                let last = self.emit(Op::Intrinsic(Intrinsic::ReduceUMax), Type::I32, &[positions]);
+                let element = self.emit(Op::ExtractElement, ty, &[vector, last]);
+                let has_any = self.emit(Op::Intrinsic(Intrinsic::ReduceOr), Type::I1, &[mask]);
+                self.emit(Op::Select, ty, &[has_any, element, fallback])
             }
             (Composite::PartialSum, &[sum, vector]) if self.body.ty(vector).element_count().is_multiple_of(length) => {
                 let add =
@@ -160,6 +177,13 @@ impl BodyBuilder<'_> {
         let Type::Vector(Scalar::Int(_), length) = ty else { return None };
         let steps: Vec<_> = (0..length).map(|step| self.body.int(ty.element(), step.into())).collect();
         Some(self.body.aggregate(ty, &steps))
+    }
+
+    /// Each element's index, as an `int`, where `mask` is set, and `otherwise` elsewhere.
+    fn positions_where(&mut self, mask: Value, int: Type, otherwise: u32) -> Option<Value> {
+        let ty = types::vector(int, self.body.ty(mask).element_count().into()).ok()?;
+        let (steps, others) = (self.steps(ty)?, self.body.int(ty, otherwise.into()));
+        Some(self.emit(Op::Select, ty, &[mask, steps, others]))
     }
 
     fn structure(&mut self, members: &[Value]) -> Value {

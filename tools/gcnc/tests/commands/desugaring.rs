@@ -122,6 +122,7 @@ fn masked_accesses_and_shuffles() {
             ("expand_and_compress", expand_and_compress),
             ("pattern", |id| [0, 21, 2121][id as usize % 3]),
             ("rearrange", |id| 310_000 + [497, 417, 410][id.min(2) as usize]),
+            ("first_and_last_set", |id| 10 * (32 - (id % 16).leading_zeros()) + (id | 16).trailing_zeros()),
             ("across_lanes", |id| (id ^ 1) + if id < 10 { (45 * 15 + 3 * 6) * 45 } else { 0 }),
         ],
     );
