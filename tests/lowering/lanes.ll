@@ -76,3 +76,55 @@ define internal i32 @inline_assembly(i32 %id) {
   %result = add i32 %mixed, %constant
   ret i32 %result
 }
+
+define internal i32 @branch_on_mask_from_assembly(i32 %id) {
+entry:
+  %above = call i1 asm "v_cmp_lt_u32_e64 $0, 20, $1", "=s,v"(i32 %id)
+  br i1 %above, label %then, label %join
+then:
+  %more = call i32 asm "v_or_b32 $0, 64, $1", "=v,v"(i32 %id)
+  br label %join
+join:
+  %result = phi i32 [ %id, %entry ], [ %more, %then ]
+  ret i32 %result
+}
+
+; Each statement is a copy, in a register that only a careful reading of its constraints shows to be a VGPR.
+define internal i32 @unusual_vector_constraints(i32 %id) {
+entry:
+  %a = call i32 asm "v_mov_b32 $0, $1", "=v,r"(i32 %id)
+  %b = call i32 asm "v_mov_b32 $0, $1", "={V3},sv"(i32 %a)
+  %b.odd = trunc i32 %b to i1
+  br i1 %b.odd, label %odd, label %join
+odd:
+  %c = call i32 asm "v_mov_b32 $0, $1", "=iv,v"(i32 %id)
+  %c.large = icmp ugt i32 %c, 9
+  br i1 %c.large, label %large, label %join
+large:
+  %d = call i32 asm "v_mov_b32 $0, $1", "=v,v"(i32 %id)
+  br label %join
+join:
+  %result = phi i32 [ 0, %entry ], [ 1, %odd ], [ %d, %large ]
+  ret i32 %result
+}
+
+define internal i32 @scalar_output_after_divergent_loop(i32 %id) {
+entry:
+  br label %loop
+loop:
+  %turn = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %both = call { i32, i32 } asm "s_mov_b32 $0, $2\0As_mov_b32 $1, $2", "=&s,=s,s"(i32 %turn)
+  %next = add i32 %turn, 1
+  %again = icmp ult i32 %turn, %id
+  br i1 %again, label %loop, label %after
+after:
+  %last = extractvalue { i32, i32 } %both, 1
+  %odd = trunc i32 %last to i1
+  br i1 %odd, label %then, label %join
+then:
+  %copy = call i32 asm "v_mov_b32 $0, $1", "=v,v"(i32 %last)
+  br label %join
+join:
+  %result = phi i32 [ 0, %after ], [ %copy, %then ]
+  ret i32 %result
+}

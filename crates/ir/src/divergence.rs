@@ -1,6 +1,8 @@
 //! Which operations make lanes differ, or agree, whatever their operands.
 
-use crate::{AddrSpace, Body, CallingConv, Divergence, Flags, Function, Intrinsic, Op, ParamFlags, Value};
+use crate::{
+    AddrSpace, Body, CallingConv, Divergence, Flags, Function, InlineAsm, Intrinsic, Op, ParamFlags, Type, Value,
+};
 
 pub fn is_divergent_argument(function: &Function, index: usize) -> bool {
     function.calling_conv != CallingConv::Kernel && !function.params[index].attrs.flags.contains(ParamFlags::IN_REG)
@@ -16,13 +18,17 @@ pub fn of(function: &Function, body: &Body, inst: Value) -> Divergence {
         },
         Op::AtomicRmw(..) | Op::CmpXchg(..) | Op::Call(_) => Divergence::Source,
         Op::Alloca(..) => verdict(is_fixed_alloca(body, inst)),
-        Op::InlineAsm(asm) => verdict(scalar_outputs(&body.inline_asms[asm].constraints).all(|is_scalar| is_scalar)),
-        Op::ExtractValue(index) => match body.op(body.operand(inst, 0)) {
-            Op::InlineAsm(asm) => {
-                verdict(scalar_outputs(&body.inline_asms[asm].constraints).nth(index as usize) == Some(true))
+        Op::InlineAsm(asm) => verdict(is_uniform_output(&body.inline_asms[asm], 0, body.ty(inst))),
+        Op::ExtractValue(index) => {
+            let whole = body.operand(inst, 0);
+            match body.op(whole) {
+                // Elsewhere, lanes may come from different runs of the statement.
+                Op::InlineAsm(asm) if body.block_of(whole) == body.block_of(inst) => {
+                    verdict(is_uniform_output(&body.inline_asms[asm], index as usize, body.ty(inst)))
+                }
+                _ => Divergence::FollowsOperands,
             }
-            _ => Divergence::FollowsOperands,
-        },
+        }
         Op::Intrinsic(Intrinsic::WorkitemIdX) => verdict(is_flat_along(function, 0)),
         Op::Intrinsic(Intrinsic::WorkitemIdY) => verdict(is_flat_along(function, 1)),
         Op::Intrinsic(Intrinsic::WorkitemIdZ) => verdict(is_flat_along(function, 2)),
@@ -42,12 +48,15 @@ fn verdict(is_uniform: bool) -> Divergence {
     if is_uniform { Divergence::AlwaysUniform } else { Divergence::Source }
 }
 
-/// Whether each output of inline assembly is in scalar registers.
-fn scalar_outputs(constraints: &str) -> impl Iterator<Item = bool> {
-    constraints.split(',').filter_map(|constraint| constraint.strip_prefix('=')).map(|output| {
-        let register = output.trim_start_matches(['&', '{']);
-        register.starts_with("vcc") || !register.starts_with(['v', 'a'])
-    })
+/// Whether an output of inline assembly, of type `ty`, is sure to be one value in SGPRs. An `i1` there is a lane mask.
+fn is_uniform_output(asm: &InlineAsm, index: usize, ty: Type) -> bool {
+    let mut outputs = asm.constraints.split(',').filter_map(|constraint| constraint.trim().strip_prefix('='));
+    let code = outputs.nth(index).unwrap_or_default().trim_start_matches('&').to_ascii_lowercase();
+    let is_scalar = match code.strip_prefix('{') {
+        Some(register) => register.starts_with("vcc") || !register.starts_with(['v', 'a']),
+        None => !code.contains(['v', 'a']),
+    };
+    is_scalar && ty != Type::I1 && !ty.is_aggregate()
 }
 
 /// Whether the work-group is known to be one item thick along `axis`.

@@ -45,18 +45,25 @@ impl Constraint {
     }
 }
 
+struct AsmOutput<'a> {
+    code: &'a str,
+    constraint: Constraint,
+    ty: Type,
+    /// Among the instruction's results.
+    index: usize,
+}
+
 /// One statement, while its constraints are read.
-struct Statement {
+struct Statement<'a> {
     machine: Machine,
     /// What `$0`, `$1` and so on stand for.
     references: Vec<AsmPiece>,
-    /// Each output's constraint and type, and its index among the instruction's results.
-    outputs: Vec<(Constraint, Type, usize)>,
+    outputs: Vec<AsmOutput<'a>>,
     tied: Vec<(u8, u8)>,
     implicit: Vec<Input>,
 }
 
-impl Statement {
+impl Statement<'_> {
     fn next_index(&self) -> u8 {
         (self.machine.outputs.len() + self.machine.inputs.len()) as u8
     }
@@ -110,7 +117,7 @@ impl Translator<'_> {
         let first = self.run(statement.machine.inputs(statement.implicit));
 
         let mut parts = Nodes::new();
-        for (constraint, ty, index) in statement.outputs {
+        for AsmOutput { constraint, ty, index, .. } in statement.outputs {
             let node = if let Constraint::Special(range) = constraint {
                 self.read_register(range)
             } else {
@@ -126,10 +133,10 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn asm_output(&mut self, statement: &mut Statement, code: &str, ty: Type) -> Result<()> {
+    fn asm_output<'c>(&mut self, statement: &mut Statement<'c>, code: &'c str, ty: Type) -> Result<()> {
         let early_clobber = code.starts_with('&');
         let constraint = self.constraint(code.trim_start_matches('&'), ty, false)?;
-        statement.outputs.push((constraint, ty, statement.machine.outputs.len()));
+        statement.outputs.push(AsmOutput { code, constraint, ty, index: statement.machine.outputs.len() });
         let (file, fixed) = match constraint {
             Constraint::Any(file) => (file, None),
             Constraint::Fixed(range) => (range.first.file(), Some(range.first)),
@@ -158,11 +165,21 @@ impl Translator<'_> {
             _ => None,
         };
         let mut constraint = self.constraint(code, ty, constant.is_some())?;
+        // Only `s` alone, or an SGPR by name, says that the first lane's value will do.
+        let differs = ty != Type::I1 && self.uniformity.is_divergent(value);
+        let needs_lanes = |code: &str| differs && code.contains(['r', 'v']);
+        if matches!(constraint, Constraint::Any(RegFile::Scalar)) && needs_lanes(code) {
+            constraint = Constraint::Any(RegFile::Vector);
+        }
         if let Constraint::Tied(number) = constraint {
-            let same_size =
-                |&&(_, output, _): &&(Constraint, Type, usize)| output.bits().div_ceil(32) == ty.bits().div_ceil(32);
-            let &(of_output, _, index) =
+            let same_size = |output: &&AsmOutput| output.ty.bits().div_ceil(32) == ty.bits().div_ceil(32);
+            let &AsmOutput { code: output_code, constraint: of_output, index, .. } =
                 statement.outputs.get(number).filter(same_size).ok_or_else(|| self.bad_constraint(code))?;
+            if matches!(of_output, Constraint::Any(RegFile::Scalar)) && needs_lanes(output_code) {
+                let cause =
+                    format_args!("tying a value that differs between lanes to the scalar output `={output_code}`");
+                return Err(self.unsupported(cause).with_help("use the constraint `v`"));
+            }
             statement
                 .tied
                 .extend(matches!(of_output, Constraint::Any(_)).then(|| (index as u8, statement.next_index())));

@@ -42,7 +42,7 @@ pub(crate) struct Translator<'a> {
     pub abi: abi::State<'a>,
     /// The instruction being translated.
     pub inst: Value,
-    uniformity: &'a Uniformity,
+    pub uniformity: &'a Uniformity,
     values: PartLists,
     /// For each aggregate type that has been met, where its members start among its parts.
     member_starts: FxHashMap<Type, Vec<usize>>,

@@ -200,6 +200,16 @@ fn lanes() {
             ("bit_fields", |id| (((id << 28) as i32 >> 29) as u32).wrapping_add(0xdead_beef >> (id % 32) & 0xff)),
             ("divergent_descriptor", |id| if id % 2 == 1 || id + 2 < 16 { id + 256 } else { 0 }),
             ("inline_assembly", |id| (id ^ 21) + 300),
+            ("branch_on_mask_from_assembly", |id| if id > 20 { id | 64 } else { id }),
+            ("unusual_vector_constraints", |id| if id % 2 == 1 && id > 9 { id } else { id % 2 }),
+            ("scalar_output_after_divergent_loop", |id| id % 2 * id),
         ],
     );
+}
+
+#[test]
+fn a_value_that_differs_between_lanes_is_not_tied_to_any_scalar_register() {
+    let source = br#"define i32 @f(i32 %x) { %same = call i32 asm "", "=r,0"(i32 %x)  ret i32 %same }"#;
+    let error = compile(source, &Options::for_cpu("gfx1100")).unwrap_err();
+    assert!(error.message.contains("differs between lanes to the scalar output `=r`"), "{error}");
 }
