@@ -146,3 +146,35 @@ define internal i32 @private_atomics(i32 %id) {
   %result = load volatile i32, ptr addrspace(5) %place
   ret i32 %result
 }
+
+@beyond_range = addrspace(1) global [2 x i32] [i32 1, i32 -1]
+@neighbours = addrspace(1) global [64 x i32] zeroinitializer
+
+; In odd work-items the load breaks its range. That poisons one element and one byte, and not those beside them.
+define internal i32 @beside_poison(i32 %id) {
+  %odd = and i32 %id, 1
+  %source = getelementptr i32, ptr addrspace(1) @beyond_range, i32 %odd
+  %small = load i32, ptr addrspace(1) %source, !range !{i32 0, i32 4}
+  %doubled = shl i32 %small, 1
+  %place = getelementptr i32, ptr addrspace(1) @neighbours, i32 %id
+  %second.byte = getelementptr i8, ptr addrspace(1) %place, i32 1
+  %second.half = getelementptr i8, ptr addrspace(1) %place, i32 2
+
+  %small.half = trunc i32 %small to i16
+  %id.half = trunc i32 %id to i16
+  %one = insertelement <2 x i16> poison, i16 %small.half, i32 0
+  %both = insertelement <2 x i16> %one, i16 %id.half, i32 1
+  store volatile <2 x i16> %both, ptr addrspace(1) %place
+  %half = load volatile i16, ptr addrspace(1) %second.half
+
+  %doubled.byte = trunc i32 %doubled to i8
+  %id.byte = trunc i32 %id to i8
+  store i8 %doubled.byte, ptr addrspace(1) %place, align 4
+  store i8 %id.byte, ptr addrspace(1) %second.byte
+  %byte = load volatile i8, ptr addrspace(1) %second.byte
+
+  %from.half = zext i16 %half to i32
+  %from.byte = zext i8 %byte to i32
+  %r = add i32 %from.half, %from.byte
+  ret i32 %r
+}

@@ -117,6 +117,7 @@ impl Graph {
             return self.shl(high, bits);
         }
         if self.as_const(high).is_some_and(|high| high & mask == 0) {
+            let low = self.distrusted(low, bits);
             return self.and_const(low, mask);
         }
         let (low, high) = (self.without_unneeded_bits(low, mask), self.without_unneeded_bits(high, mask));
@@ -125,6 +126,7 @@ impl Graph {
         {
             return packed;
         }
+        let low = self.distrusted(low, bits);
         let source = |node: Node| self.as_binary_const(node, IntOp::LShr).unwrap_or((node, 0));
         match (self.as_const(low), self.as_const(high), source(low), source(high)) {
             (Some(low), Some(high), ..) => self.word(((high & mask) << bits | low & mask) as u32),
@@ -166,6 +168,7 @@ impl Graph {
         let zero = self.word(0);
         let mut words = Nodes::from_elem(zero, (fields.len() as u32 * bits).div_ceil(32) as usize);
         for (&field, start) in fields.iter().zip((0..).step_by(bits as usize)) {
+            let field = self.distrusted(field, bits);
             let (clean, shift) = (self.extend(Sign::Unsigned, field, bits), start % 32);
             for (piece, index) in self.words(clean).into_iter().zip(start as usize / 32..) {
                 let low = self.shl(piece, shift);

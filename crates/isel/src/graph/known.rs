@@ -97,6 +97,17 @@ impl Graph {
         }
     }
 
+    /// As [`Self::assume_zeros`], for a fact that poison may break.
+    pub fn promise_zeros(&mut self, node: Node, zeros: u64) {
+        self.assume_zeros(node, zeros);
+        self.nodes[node].is_promised = true;
+    }
+
+    /// `field` without a promise that nothing lies above its `bits` bits, so that poison cannot spill into a neighbour.
+    pub(super) fn distrusted(&mut self, field: Node, bits: u32) -> Node {
+        if self[field].is_promised && self.fits_unsigned(field, bits) { self.opaque(field) } else { field }
+    }
+
     /// Replaces what is known about the node just made.
     pub fn set_known(&mut self, node: Node, known: Known) {
         self.nodes[node].known = known;

@@ -246,8 +246,10 @@ impl Graph {
         }
         let known = inputs().map(|input| self.known(input)).reduce(|a, b| a.either(b, ty)).filter(|_| has_all_inputs);
         let in_vgprs = inputs().any(|input| !self.is_scalar(input));
+        let is_promised = inputs().any(|input| self.nodes[input].is_promised);
         let node = self.create(Kind::Phi(id), ty, &[]);
         let data = &mut self.nodes[node];
+        data.is_promised = is_promised;
         data.known = known.unwrap_or(data.known);
         data.divergent = divergent;
         data.file = if divergent || in_vgprs { RegFile::Vector } else { RegFile::Scalar };
@@ -342,6 +344,7 @@ impl Graph {
     fn create(&mut self, kind: Kind, ty: Ty, args: &[Node]) -> Node {
         let first_arg = self.arguments.len() as u32;
         self.arguments.extend_from_slice(args);
+        let known = self.known_of(kind, ty, args);
         let data = NodeData {
             kind,
             ty,
@@ -350,7 +353,8 @@ impl Graph {
             flags: Flags::empty(),
             divergent: args.iter().any(|&arg| self.nodes[arg].divergent),
             file: self.file_of(kind, ty, args),
-            known: self.known_of(kind, ty, args),
+            known,
+            is_promised: args.iter().any(|&arg| self.nodes[arg].is_promised) && known != Known::unknown(ty),
             block: self.current,
             loc: self.loc,
         };

@@ -205,6 +205,8 @@ pub(crate) struct NodeData {
     /// For a mask, `Scalar` means that all its bits are equal, those of inactive lanes included.
     pub file: RegFile,
     pub known: Known,
+    /// Whether `known` rests on a range that the IR states, and so is false where the value is poison.
+    pub is_promised: bool,
     pub block: Block,
     pub loc: Loc,
     pub(super) first_arg: u32,

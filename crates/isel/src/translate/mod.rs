@@ -173,6 +173,6 @@ impl<'a> Translator<'a> {
             node = self.g.opaque(node);
             self.define_node(inst, node);
         }
-        self.g.assume_zeros(node, !crate::graph::low_bits(bits));
+        self.g.promise_zeros(node, !crate::graph::low_bits(bits));
     }
 }

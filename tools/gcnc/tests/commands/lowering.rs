@@ -152,6 +152,7 @@ fn expansions() {
     check(
         include_str!("../../../../tests/lowering/expansions.ll"),
         &[
+            ("beside_poison", |id| 2 * id),
             ("move_bytes", |id| {
                 let from = id as usize % 8;
                 hash_after(|bytes| {
