@@ -26,6 +26,28 @@ define internal i32 @masked_copy(i32 %id) {
   ret i32 %r
 }
 
+define internal i32 @masked_three_byte_elements(i32 %id) {
+  %mask = call <4 x i1> @mask(i32 %id)
+  %row = getelementptr <4 x i32>, ptr addrspace(1) @rows, i32 %id
+  store <4 x i24> <i24 1, i24 2, i24 3, i24 4>, ptr addrspace(1) %row
+  %v = call <4 x i24> @llvm.masked.load(ptr addrspace(1) align 16 %row, <4 x i1> %mask, <4 x i24> splat (i24 9))
+  call void @llvm.masked.store(<4 x i24> %v, ptr addrspace(1) align 16 %row, <4 x i1> <i1 true, i1 true, i1 false, i1 true>)
+  %w = load <4 x i24>, ptr addrspace(1) %row
+  %wide = zext <4 x i24> %w to <4 x i32>
+  %r = call i32 @digits(<4 x i32> %wide)
+  ret i32 %r
+}
+
+define internal i32 @address_of_three_byte_element(i32 %id) {
+  %row = getelementptr <4 x i32>, ptr addrspace(1) @rows, i32 %id
+  store <4 x i24> <i24 1, i24 2, i24 3, i24 4>, ptr addrspace(1) %row
+  %index = and i32 %id, 3
+  %place = getelementptr <4 x i24>, ptr addrspace(1) %row, i32 0, i32 %index
+  %element = load i24, ptr addrspace(1) %place, align 1
+  %r = zext i24 %element to i32
+  ret i32 %r
+}
+
 define internal i32 @scatter_backwards(i32 %id) {
   %mask = call <4 x i1> @mask(i32 %id)
   %row = getelementptr <4 x i32>, ptr addrspace(1) @rows, i32 %id

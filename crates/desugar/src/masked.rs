@@ -1,12 +1,12 @@
 //! Masked accesses, one element at a time under a branch, and `memset.pattern`.
 
-use gcnc_ir::{Access, BinaryOp, CastOp, Flags, IntPredicate, Intrinsic, Op, Result, Type, Value};
+use gcnc_ir::{Access, BinaryOp, CastOp, Error, Flags, IntPredicate, Intrinsic, Op, Result, Type, Value};
 use gcnc_legalize::Rewriter;
 
 /// `pointer, mask, fallback`
 pub fn load(r: &mut Rewriter) -> Result<Option<Value>> {
     let ty = r.body.ty(r.inst);
-    let (mut elements, mut result) = (Elements::new(r, 0, ty.element()), r.operand(2));
+    let (mut elements, mut result) = (Elements::new(r, 0, ty.element())?, r.operand(2));
     if elements.is_whole_vector(r) {
         return Ok(Some(r.load(ty, elements.pointer, elements.access)));
     }
@@ -24,7 +24,7 @@ pub fn load(r: &mut Rewriter) -> Result<Option<Value>> {
 pub fn store(r: &mut Rewriter) -> Result<Option<Value>> {
     let value = r.operand(0);
     let ty = r.body.ty(value);
-    let mut elements = Elements::new(r, 1, ty.element());
+    let mut elements = Elements::new(r, 1, ty.element())?;
     if elements.is_whole_vector(r) {
         r.store(elements.pointer, value, elements.access);
         return Ok(None);
@@ -58,7 +58,7 @@ struct Elements {
 
 impl Elements {
     /// The mask follows the operand `pointer`.
-    fn new(r: &mut Rewriter, pointer: usize, element: Type) -> Self {
+    fn new(r: &mut Rewriter, pointer: usize, element: Type) -> Result<Self> {
         // Each branch moves what is left of the block, so leave nothing.
         let rest = r.body.next_inst(r.inst).expect("a block ends in a terminator");
         r.body.split_block(rest);
@@ -67,8 +67,17 @@ impl Elements {
             Intrinsic::MaskedGather | Intrinsic::MaskedScatter => Layout::Scattered,
             _ => Layout::Compressed,
         };
-        let (access, stride) = (Access::plain(r.body.argument_align(r.inst, pointer)), r.module.types.size(element));
-        Self { layout, pointer: r.operand(pointer), mask: r.operand(pointer + 1), access, stride }
+        // A vector has no padding between its elements, as an array may.
+        let stride = match layout {
+            Layout::Consecutive => u64::from(element.bits() / 8),
+            Layout::Scattered | Layout::Compressed => r.module.types.size(element),
+        };
+        let access = Access::plain(r.body.argument_align(r.inst, pointer));
+        let elements = Self { layout, pointer: r.operand(pointer), mask: r.operand(pointer + 1), access, stride };
+        if layout == Layout::Consecutive && !element.bits().is_multiple_of(8) && !elements.is_whole_vector(r) {
+            return Err(Error::new(r.loc, format!("`{}` on elements that share a byte is not supported", r.callee())));
+        }
+        Ok(elements)
     }
 
     fn is_whole_vector(&self, r: &Rewriter) -> bool {

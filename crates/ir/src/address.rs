@@ -60,7 +60,11 @@ impl Body {
             ty = match ty {
                 _ if position == 0 => ty,
                 Type::Array(id) => types.array(id).element,
-                Type::Vector(element, _) => element.ty(),
+                // Elements of a vector have no padding between them.
+                Type::Vector(element, _) => {
+                    ty = element.ty();
+                    return Some(AddressStep::Scaled(index, types.store_size(ty)));
+                }
                 Type::Struct(_) => {
                     let (field, offset) = types.member(ty, self.as_int(self.splat_element(index))?)?;
                     ty = field;

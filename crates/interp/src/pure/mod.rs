@@ -190,6 +190,7 @@ impl<'a> Pure<'a> {
         let mut offset = 0u128;
         for (position, index) in args.iter().enumerate().skip(1) {
             let index = signed(index.bits, self.operand_type(position).element_bits()) as u128;
+            let is_in_vector = position > 1 && ty.is_vector();
             if position > 1 {
                 if let (Type::Struct(_), Some((field, start))) = (ty, types.member(ty, index as u64)) {
                     (ty, offset) = (field, offset.wrapping_add(start.into()));
@@ -197,7 +198,8 @@ impl<'a> Pure<'a> {
                 }
                 ty = if let Type::Array(id) = ty { types.array(id).element } else { ty.element() };
             }
-            offset = offset.wrapping_add(index.wrapping_mul(types.size(ty).into()));
+            let stride = if is_in_vector { types.store_size(ty) } else { types.size(ty) };
+            offset = offset.wrapping_add(index.wrapping_mul(stride.into()));
         }
         if self.ty.addr_space().is_some_and(gcnc_ir::AddrSpace::is_fat) {
             let moved = args[0].bits.wrapping_add(offset) & mask(32);

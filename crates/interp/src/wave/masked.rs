@@ -1,6 +1,6 @@
 //! Masked accesses, and filling memory with a pattern.
 
-use gcnc_ir::{Access, Intrinsic};
+use gcnc_ir::{Access, Intrinsic, Type};
 
 use super::step::Step;
 use crate::bytes::Bytes;
@@ -13,7 +13,7 @@ impl Step<'_, '_> {
         let (types, element) = (self.code.types, self.ty().element());
         for lane in self.lanes {
             let mut result = self.operand(2, lane).to_vec();
-            for (index, pointer) in self.wanted_elements(intrinsic, 0, lane, types.size(element))? {
+            for (index, pointer) in self.wanted_elements(intrinsic, 0, lane, element)? {
                 let mut loaded = Vec::new();
                 let bytes = self.read_through(lane, pointer, self.operand_type(0), types.store_size(element))?;
                 bytes.load(types, element, 0, &mut loaded);
@@ -27,7 +27,7 @@ impl Step<'_, '_> {
     pub fn masked_store(&mut self, intrinsic: Intrinsic) -> Result<()> {
         let (types, element) = (self.code.types, self.operand_type(0).element());
         for lane in self.lanes {
-            for (index, pointer) in self.wanted_elements(intrinsic, 1, lane, types.size(element))? {
+            for (index, pointer) in self.wanted_elements(intrinsic, 1, lane, element)? {
                 let bytes = Bytes::of(types, element, &self.operand(0, lane)[index..]);
                 self.write_through(lane, pointer, self.operand_type(1), &bytes, Access::default())?;
             }
@@ -41,8 +41,15 @@ impl Step<'_, '_> {
         intrinsic: Intrinsic,
         pointer: usize,
         lane: usize,
-        stride: u64,
+        element: Type,
     ) -> Result<Vec<(usize, Cell)>> {
+        let stride = match intrinsic {
+            Intrinsic::MaskedLoad | Intrinsic::MaskedStore if !element.bits().is_multiple_of(8) => {
+                return ErrorKind::Unsupported.fail("a mask on elements that share a byte");
+            }
+            Intrinsic::MaskedLoad | Intrinsic::MaskedStore => self.code.types.store_size(element),
+            _ => self.code.types.size(element),
+        };
         let mut wanted = Vec::new();
         for (index, bit) in self.operand(pointer + 1, lane).to_vec().into_iter().enumerate() {
             if self.decide(bit, "a mask")? != 0 {

@@ -118,6 +118,8 @@ fn masked_accesses_and_shuffles() {
                     }
                 })
             }),
+            ("masked_three_byte_elements", |id| digits(0, |i, _| if i == 2 || id >> i & 1 == 1 { i + 1 } else { 9 })),
+            ("address_of_three_byte_element", |id| id % 4 + 1),
             ("scatter_backwards", |id| digits(0, |i, _| (id >> (3 - i) & 1) * (4 - i))),
             ("expand_and_compress", expand_and_compress),
             ("pattern", |id| [0, 21, 2121][id as usize % 3]),
@@ -241,6 +243,14 @@ fn wide_carryless_products_and_sums_of_an_odd_number_of_parts() {
         }";
     let wide_carryless = |id: u32| id ^ (id << 1) ^ (id << 3) ^ (id << 31);
     check_everywhere(source, &[("wide_carryless", wide_carryless), ("partial_sum", |id| (49 << 16) + 42 + id)]);
+}
+
+#[test]
+fn a_mask_cannot_split_a_byte() {
+    let source = b"define void @f(ptr %p, <8 x i1> %mask) {
+        call void @llvm.masked.store(<8 x i4> zeroinitializer, ptr %p, <8 x i1> %mask)  ret void }";
+    let error = gcnc_driver::compile(source, &gcnc_driver::Options::for_cpu("gfx1100")).unwrap_err();
+    assert!(error.message.contains("elements that share a byte"), "{error}");
 }
 
 #[test]
