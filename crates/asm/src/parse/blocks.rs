@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::budget::MAX_EXPANSION;
 use super::lexer::Cursor;
 use super::{Assembler, Fault, Lines, Purpose};
 
@@ -47,6 +48,11 @@ impl Assembler<'_> {
                 let count = cursor.integer()?;
                 cursor.expect_end()?;
                 drop(cursor);
+                // What can never fit is refused before any of it is assembled.
+                let least = usize::try_from(count).unwrap_or(0).saturating_mul(body.len() + 1);
+                if least > MAX_EXPANSION {
+                    self.spend(least)?;
+                }
                 (0..count).try_for_each(|_| self.nested(body))?;
             }
             ".irp" => {

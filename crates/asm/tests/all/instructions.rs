@@ -102,6 +102,7 @@ fn what_cannot_be_encoded_is_refused() {
         ("gfx1010", ".macro m", "`.endm` is missing"),
         ("gfx1010", ".macro m\nm\n.endm\nm", "nested more than"),
         ("gfx1010", ".fill 1 << 40, 4", "grows by more than"),
+        ("gfx1010", ".rept 1 << 40\nv_frobnicate v0\n.endr", "grows by more than"),
         ("gfx1010", "v_frobnicate v0", "unknown instruction"),
         ("tahiti", "v_fma_f32 v0, 100, v1, v2", "literal"),
         ("tahiti", "flat_load_dword v0, v[0:1]", "gfx600 has no"),
