@@ -9,11 +9,12 @@
 //! ```
 
 use cranelift_entity::EntitySet;
-use gcnc_ir::{Block, Body, Op, Position, Value};
+use gcnc_ir::{Block, Body, Flags, Op, Position, Value};
 
 use crate::cost::{dwords, vgpr_room};
 use crate::flow::Flow;
-use crate::motion::is_pure;
+use crate::lanes::{self, Spread, Spreads};
+use crate::motion::{is_invariant_load, is_pure};
 use crate::pass::{Changed, Context};
 
 /// A block that runs or skips `arm`, which loads and has no effect, and then reaches `join`.
@@ -24,15 +25,35 @@ struct Guard {
     join: Block,
 }
 
+/// Half of a wave's, since the guards' masks need some too.
+const MOST_SGPRS: u32 = 52;
+
+/// The registers that the loads of a row of guards will fill.
+#[derive(Default)]
+struct InFlight {
+    vgprs: u32,
+    sgprs: u32,
+}
+
+impl InFlight {
+    fn add(&mut self, body: &Body, spreads: &Spreads, load: Value) {
+        let may_use_scalar_cache = is_invariant_load(body, load) || body.flags(load).contains(Flags::NOCLOBBER);
+        let is_scalar = may_use_scalar_cache && spreads[load] != Spread::Divergent;
+        *if is_scalar { &mut self.sgprs } else { &mut self.vgprs } += dwords(body, load);
+    }
+}
+
 pub fn run(body: &mut Body, context: &Context) -> Changed {
-    let (flow, room) = (context.flow, vgpr_room(body, context) / 4);
+    let (flow, vgprs) = (context.flow, vgpr_room(body, context) / 4);
+    let mut spreads = None;
     let (mut visited, mut delayed) = (EntitySet::new(), EntitySet::new());
     let mut changed = false;
     for &block in flow.cfg.reverse_post_order() {
-        let (mut row, mut loaded, mut head) = (Vec::new(), 0, block);
+        let (mut row, mut in_flight, mut head) = (Vec::new(), InFlight::default(), block);
         while let Some(guard) = guard_at(body, flow, head).filter(|_| !visited.contains(head)) {
-            loaded += loaded_dwords(body, guard.head) + loaded_dwords(body, guard.arm);
-            if loaded > room && !row.is_empty() {
+            let spreads = spreads.get_or_insert_with(|| lanes::estimate(context.module, body, flow));
+            loads(body, guard.head).chain(loads(body, guard.arm)).for_each(|load| in_flight.add(body, spreads, load));
+            if (in_flight.vgprs > vgprs || in_flight.sgprs > MOST_SGPRS) && !row.is_empty() {
                 break;
             }
             visited.insert(head);
@@ -52,11 +73,15 @@ fn guard_at(body: &Body, flow: &Flow, head: Block) -> Option<Guard> {
         && flow.cfg.predecessors(join).len() == 2
         && !flow.cfg.is_back_edge(head, join);
     let is_quiet = |inst| inst == body.terminator(arm) || !body.effects(inst).must_stay();
-    (is_triangle && body.insts(arm).all(is_quiet) && loaded_dwords(body, arm) > 0).then_some(Guard { head, arm, join })
+    (is_triangle && body.insts(arm).all(is_quiet) && loads(body, arm).next().is_some()).then_some(Guard {
+        head,
+        arm,
+        join,
+    })
 }
 
-fn loaded_dwords(body: &Body, block: Block) -> u32 {
-    body.insts(block).filter(|&inst| matches!(body.op(inst), Op::Load(_))).map(|load| dwords(body, load)).sum()
+fn loads(body: &Body, block: Block) -> impl Iterator<Item = Value> {
+    body.insts(block).filter(|&inst| matches!(body.op(inst), Op::Load(_)))
 }
 
 /// `delayed` is scratch space, and is left empty.

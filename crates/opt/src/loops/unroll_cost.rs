@@ -34,6 +34,8 @@ const MOST_PRIVATE_TRIPS: u32 = 32;
 /// The most instructions that a loop may become on request.
 const ON_REQUEST: u32 = 1 << 14;
 
+/// A loop this short, such as a convolution's window, gets half as much room again: each trip left waits for memory.
+const FEW_TRIPS: u32 = 4;
 const MOST_COPIES_IN_FULL: u32 = 64;
 const MOST_COPIES: u32 = 32;
 /// A remainder loop runs up to this often less one, without any gain.
@@ -97,7 +99,11 @@ impl<'a> Planner<'a> {
             && trips <= MOST_PRIVATE_TRIPS
             && trips.saturating_mul(work.insts) <= FOR_PRIVATE_ARRAYS;
         let pays = self.limits.is_some_and(|limits| {
-            let limit = if work.loads_overlap { limits.full } else { limits.full / 2 };
+            let limit = match work.loads_overlap {
+                true if self.is_raw && trips <= FEW_TRIPS => limits.full * 3 / 2,
+                true => limits.full,
+                false => limits.full / 2,
+            };
             trips.saturating_mul(work.each_copy.max(1)) <= limit
         });
         let is_needed = is_needed || opens_array;
