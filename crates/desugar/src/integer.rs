@@ -4,9 +4,9 @@ use gcnc_ir::{BinaryOp, CastOp, Error, IntPredicate, Intrinsic, Result, Scalar, 
 use gcnc_legalize::Rewriter;
 
 /// Half of the widest integer.
-const MOST_FIXED_POINT_BITS: i64 = 512;
+const MAX_FIXED_POINT_BITS: i64 = 512;
 /// The straight code of a carry-less product grows with the square of its width.
-const MOST_UNROLLED_BITS: u32 = 64;
+const MAX_UNROLLED_BITS: u32 = 64;
 
 /// Results are rounded down, as llc rounds them.
 pub fn fixed_point(r: &mut Rewriter) -> Result<Option<Value>> {
@@ -17,10 +17,10 @@ pub fn fixed_point(r: &mut Rewriter) -> Result<Option<Value>> {
     if scale > bits - i64::from(is_signed) {
         return Err(Error::new(r.loc, format!("the scale of `{intrinsic}` is too large for {bits} bits")));
     }
-    if bits > MOST_FIXED_POINT_BITS {
+    if bits > MAX_FIXED_POINT_BITS {
         return Err(Error::new(
             r.loc,
-            format!("`{intrinsic}` on more than {MOST_FIXED_POINT_BITS} bits is not supported"),
+            format!("`{intrinsic}` on more than {MAX_FIXED_POINT_BITS} bits is not supported"),
         ));
     }
     let wide = ty.with_element(Scalar::Int(2 * bits as u16));
@@ -59,7 +59,7 @@ fn floor_divide(r: &mut Rewriter, dividend: Value, divisor: Value) -> Value {
 pub fn carryless_product(r: &mut Rewriter) -> Result<Option<Value>> {
     let ty = r.body.ty(r.inst);
     let (start, bits) = ([r.body.zero(ty), r.operand(0), r.operand(1)], ty.element_bits());
-    if bits <= MOST_UNROLLED_BITS {
+    if bits <= MAX_UNROLLED_BITS {
         return Ok(Some((0..bits).fold(start, |state, _| add_lowest_term(r, state))[0]));
     }
     let ([sum, a, b], count) = (start, r.body.int(Type::I32, bits.into()));

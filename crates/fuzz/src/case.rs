@@ -9,7 +9,7 @@ use gcnc_sim::Cause;
 use crate::{Recipe, arguments};
 
 /// The share of a generated batch that may be inconclusive. More would mean that the interpreter has stopped checking.
-pub const MOST_INCONCLUSIVE: f64 = 0.03;
+pub const MAX_INCONCLUSIVE: f64 = 0.03;
 
 pub struct Case {
     pub recipe: Recipe,

@@ -20,7 +20,7 @@ mod text;
 mod types;
 
 pub use bitcode::damage_bitcode;
-pub use case::{Case, Judgement, MOST_INCONCLUSIVE};
+pub use case::{Case, Judgement, MAX_INCONCLUSIVE};
 pub use features::Features;
 pub use generate::generate;
 pub use objects::{Fate, damage_object, run_damaged_object};

@@ -6,7 +6,7 @@ use gcnc_ir::{Body, CastOp, Intrinsic, Op, Type, Value};
 use crate::body::BodyBuilder;
 
 /// A longer chain of casts is not followed.
-const MOST_CASTS: usize = 8;
+const MAX_CASTS: usize = 8;
 
 impl BodyBuilder<'_> {
     pub(crate) fn lifetime_marker(&mut self, marker: Intrinsic, pointer: Value) -> Value {
@@ -36,7 +36,7 @@ fn object(body: &Body, pointer: Value) -> Option<Value> {
 
 /// The pointer that `pointer` is a cast of, or an offset of zero from.
 pub(crate) fn without_casts(body: &Body, mut pointer: Value) -> Value {
-    for _ in 0..MOST_CASTS {
+    for _ in 0..MAX_CASTS {
         match body.op(pointer) {
             Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast) => {}
             Op::GetElementPtr(_) if body.operands(pointer)[1..].iter().all(|&index| body.is_zero(index)) => {}

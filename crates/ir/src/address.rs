@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::{AddrSpace, Body, CastOp, Flags, Op, Type, Types, Value};
 
 /// A pointer that takes more steps to trace may point anywhere.
-const MOST_STEPS: usize = 24;
+const MAX_STEPS: usize = 24;
 
 /// What one index contributes to an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,14 +22,14 @@ impl Body {
         let mut pending: SmallVec<[Value; 8]> = smallvec![pointer];
         let mut joins = SmallVec::<[Value; 8]>::new();
         let mut root = None;
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             let Some(value) = pending.pop() else { return root };
             let operands = self.operands(value);
             match self.op(value) {
                 Op::PtrAdd | Op::GetElementPtr(_) | Op::Cast(CastOp::AddrSpaceCast) => pending.push(operands[0]),
                 Op::Select => pending.extend_from_slice(&operands[1..]),
                 Op::Phi if joins.contains(&value) => {}
-                Op::Phi if operands.len() < MOST_STEPS => {
+                Op::Phi if operands.len() < MAX_STEPS => {
                     joins.push(value);
                     pending.extend_from_slice(operands);
                 }

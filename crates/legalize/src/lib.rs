@@ -30,7 +30,7 @@ pub use rewriter::Rewriter;
 pub use stack::hoist_fixed_allocas;
 
 /// Each element of a vector gets a loop of its own, so a function may expand only this many dwords of long vectors.
-const MOST_DWORDS: u32 = 1024;
+const MAX_DWORDS: u32 = 1024;
 const SHORT_VECTOR_DWORDS: u32 = 32;
 
 /// Builds the replacement of an instruction in front of it, and gives its result if it has one.
@@ -82,9 +82,9 @@ fn check_long_vectors(body: &Body, expanded: impl Iterator<Item = Value>) -> Res
     for inst in expanded.filter(|&inst| loops(inst) && body.ty(inst).is_vector()) {
         let dwords = body.ty(inst).element_count() * body.ty(inst).element_bits().div_ceil(32);
         total += if dwords > SHORT_VECTOR_DWORDS { dwords } else { 0 };
-        if total > MOST_DWORDS {
+        if total > MAX_DWORDS {
             let message =
-                format!("the function has `frem` or wide division on more than {MOST_DWORDS} dwords of long vectors");
+                format!("the function has `frem` or wide division on more than {MAX_DWORDS} dwords of long vectors");
             return Err(
                 Error::new(body.loc(inst), message).with_help("keep large values in memory, and loop over them")
             );

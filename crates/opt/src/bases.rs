@@ -15,12 +15,13 @@ use gcnc_target::Opcode;
 use smallvec::SmallVec;
 
 use crate::alias::{space_of, split_offset};
+use crate::interval::{Interval, encloses, exact, signed_limits};
 use crate::lanes::{self, Spread, Spreads};
 use crate::loops::is_invariant;
 use crate::lower_addresses::scale;
 use crate::offsets::{Sum, Term};
 use crate::pass::{Changed, Context};
-use crate::ranges::{Interval, Ranges, encloses, exact, signed_limits};
+use crate::ranges::Ranges;
 use crate::widening::Widening;
 
 /// Each stretch of addresses beyond the first then takes one addition and not two.

@@ -15,7 +15,7 @@ use gcnc_ir::{Block, Body, Op, Position, Replacements, Value};
 use crate::cost::{cost, dwords};
 use crate::motion::can_speculate;
 use crate::pass::{Changed, Context};
-use crate::simplify_cfg::{MOST_PREDECESSORS, absorb, make_jump};
+use crate::simplify_cfg::{MAX_PREDECESSORS, absorb, make_jump};
 
 /// About what a divergent branch costs in instructions: saving, testing and restoring EXEC, and the copies.
 const BUDGET: u32 = 6;
@@ -66,7 +66,7 @@ impl Flattener {
         });
         let [(join, true_from, true_cost), (_, false_from, false_cost)] = ways;
         if ways[1].0 != join
-            || self.edges_into[join] > MOST_PREDECESSORS
+            || self.edges_into[join] > MAX_PREDECESSORS
             || true_cost + false_cost + select_cost(body, join, true_from, false_from) > BUDGET
         {
             return false;
@@ -90,7 +90,7 @@ impl Flattener {
 
     fn has_narrow_successors(&self, body: &Body, block: Block) -> bool {
         body.successors(block).len() <= 2
-            && body.successors(block).iter().all(|&to| self.edges_into[to] <= MOST_PREDECESSORS)
+            && body.successors(block).iter().all(|&to| self.edges_into[to] <= MAX_PREDECESSORS)
     }
 
     /// Joins the test of `head` with that of a successor, when both can lead to one block.

@@ -10,8 +10,9 @@
 
 use gcnc_ir::{Access, Align, BinaryOp, Body, Flags, IntPredicate, Op, Replacements, Type, Value, ValueRange};
 
+use crate::interval::{encloses, exact, signed_limits, unsigned_limits};
 use crate::pass::{Changed, Context};
-use crate::ranges::{Range, Ranges, encloses, exact, signed_limits, unsigned_limits};
+use crate::ranges::{Range, Ranges};
 
 /// No instruction asks for more alignment than this.
 const MAX_ALIGNED_BITS: u8 = 4;

@@ -32,6 +32,7 @@ mod dead_functions;
 mod flow;
 mod fold;
 mod inline;
+mod interval;
 mod lanes;
 mod lower_addresses;
 mod motion;

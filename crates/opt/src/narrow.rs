@@ -9,8 +9,9 @@
 use gcnc_ir::{BinaryOp, Block, Body, Builder, CastOp, Flags, IntPredicate, Op, Position, Type, Value};
 use smallvec::SmallVec;
 
+use crate::interval::{encloses, signed_limits, unsigned_limits};
 use crate::pass::{Changed, Context};
-use crate::ranges::{Ranges, encloses, signed_limits, unsigned_limits};
+use crate::ranges::Ranges;
 
 pub fn run(body: &mut Body, context: &Context) -> Changed {
     let (ranges, flow) = (Ranges::new(body, context), context.flow);

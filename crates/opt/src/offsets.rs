@@ -16,7 +16,7 @@ use crate::pass::{Changed, Context};
 use crate::widening::Widening;
 
 /// How many operations of one address are looked at.
-const MOST_STEPS: u32 = 40;
+const MAX_STEPS: u32 = 40;
 /// How deep a constant is looked for in an index.
 const INDEX_DEPTH: u32 = 5;
 /// No access has room for a larger offset, so the arithmetic is better left as it is.
@@ -101,7 +101,7 @@ impl Sum {
     pub fn of(body: &Body, pointer: Value, keeps_whole: &dyn Fn(Term) -> bool) -> Self {
         let mut sum = Self { base: pointer, terms: Terms::new(), constant: 0 };
         let mut steps = 0;
-        while let (Op::PtrAdd, &[base, offset], ..MOST_STEPS) = (body.op(sum.base), body.operands(sum.base), steps) {
+        while let (Op::PtrAdd, &[base, offset], ..MAX_STEPS) = (body.op(sum.base), body.operands(sum.base), steps) {
             sum.base = base;
             sum.add(body, offset, &mut steps, keeps_whole);
         }
@@ -115,7 +115,7 @@ impl Sum {
             *steps += 1;
             if let Some(constant) = term.widening.constant(body, term.value) {
                 self.constant = self.constant.wrapping_add(constant.wrapping_mul(term.factor));
-            } else if *steps > MOST_STEPS || keeps_whole(term) || !term.take_apart(body, &mut pending) {
+            } else if *steps > MAX_STEPS || keeps_whole(term) || !term.take_apart(body, &mut pending) {
                 self.terms.push(term);
             }
         }

@@ -26,7 +26,7 @@ struct Guard {
 }
 
 /// Half of a wave's, since the guards' masks need some too.
-const MOST_SGPRS: u32 = 52;
+const MAX_SGPRS: u32 = 52;
 
 /// The registers that the loads of a row of guards will fill.
 #[derive(Default)]
@@ -53,7 +53,7 @@ pub fn run(body: &mut Body, context: &Context) -> Changed {
         while let Some(guard) = guard_at(body, flow, head).filter(|_| !visited.contains(head)) {
             let spreads = spreads.get_or_insert_with(|| lanes::estimate(context.module, body, flow));
             loads(body, guard.head).chain(loads(body, guard.arm)).for_each(|load| in_flight.add(body, spreads, load));
-            if (in_flight.vgprs > vgprs || in_flight.sgprs > MOST_SGPRS) && !row.is_empty() {
+            if (in_flight.vgprs > vgprs || in_flight.sgprs > MAX_SGPRS) && !row.is_empty() {
                 break;
             }
             visited.insert(head);

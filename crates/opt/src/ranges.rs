@@ -3,8 +3,6 @@
 //! A fact holds wherever the value is not poison. One walk finds them all: a loop's counter is bounded by its trip
 //! count, and of anything else that comes round a loop nothing is known.
 
-use std::ops::RangeInclusive;
-
 use cranelift_entity::SecondaryMap;
 use gcnc_abi::GroupSize;
 use gcnc_ir::{
@@ -12,6 +10,7 @@ use gcnc_ir::{
 };
 
 use crate::alias::split_offset;
+use crate::interval::{Interval, encloses, exact, signed_limits};
 use crate::loops::{Counter, ExitTest, SimpleLoop};
 use crate::pass::Context;
 
@@ -22,22 +21,6 @@ pub struct Range {
     pub most: i64,
     pub zeros: u8,
     bits: u8,
-}
-
-/// Whole numbers, before they wrap at any width.
-pub type Interval = RangeInclusive<i128>;
-
-/// All that `bits` bits hold as a signed number.
-pub fn signed_limits(bits: u32) -> Interval {
-    -(1 << (bits - 1))..=(1 << (bits - 1)) - 1
-}
-
-pub fn unsigned_limits(bits: u32) -> Interval {
-    0..=(1 << bits) - 1
-}
-
-pub fn encloses(outer: &Interval, inner: &Interval) -> bool {
-    outer.start() <= inner.start() && inner.end() <= outer.end()
 }
 
 impl Range {
@@ -86,21 +69,6 @@ impl Range {
             zeros: self.zeros.min(other.zeros),
             ..self
         }
-    }
-}
-
-/// What an addition, subtraction, multiplication or left shift gives if nothing wraps.
-pub fn exact(op: BinaryOp, left: Interval, right: Interval) -> Option<Interval> {
-    let ((a, b), (c, d)) = (left.into_inner(), right.into_inner());
-    match op {
-        BinaryOp::Add => Some(a + c..=b + d),
-        BinaryOp::Sub => Some(a - d..=b - c),
-        BinaryOp::Mul => {
-            let corners = [a.checked_mul(c)?, a.checked_mul(d)?, b.checked_mul(c)?, b.checked_mul(d)?];
-            Some(corners.into_iter().min()?..=corners.into_iter().max()?)
-        }
-        BinaryOp::Shl if c >= 0 && d < 64 => exact(BinaryOp::Mul, a..=b, 1 << c..=1 << d),
-        _ => None,
     }
 }
 

@@ -15,7 +15,7 @@ use gcnc_ir::{Block, Body, Op, Position, Replacements, Value};
 use crate::pass::{Changed, Context};
 
 /// Editing a PHI takes time in proportion to its entries, so blocks with more predecessors keep them all.
-pub(crate) const MOST_PREDECESSORS: usize = 64;
+pub(crate) const MAX_PREDECESSORS: usize = 64;
 
 pub fn run(body: &mut Body, &Context { flow, .. }: &Context) -> Changed {
     let cfg = &flow.cfg;
@@ -53,7 +53,7 @@ fn bypass_empty_blocks(body: &mut Body, cfg: &Cfg<Block>) -> bool {
                 let is_only_way = cfg.predecessors(empty).len() == 1
                     && body.op(terminator) != Op::Switch
                     && !body.successors(block).contains(&target);
-                if !is_only_way || cfg.predecessors(target).len() > MOST_PREDECESSORS {
+                if !is_only_way || cfg.predecessors(target).len() > MAX_PREDECESSORS {
                     continue;
                 }
                 body.rename_phi_predecessor(target, empty, block);

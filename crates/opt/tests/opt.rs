@@ -8,14 +8,13 @@ use gcnc_fuzz::{Case, Features, Recipe, generate};
 use gcnc_interp::Verdict;
 use gcnc_parser::{Names, parse};
 
-const MOST_STEPS: u64 = 2_000_000;
+const MAX_STEPS: u64 = 2_000_000;
 const USUAL_PASSES: &[&str] = &["inline", "optimize"];
 
 /// Runs `passes` on `source`, verifying after each, and checks that `recipe` gives what it gave before.
 fn optimize_and_run(name: &str, source: &str, passes: &[&str], recipe: Recipe, wave_size: u32) -> String {
     let read = |text: &str| parse(text.as_bytes(), Names::Keep).unwrap_or_else(|error| panic!("{name}: {error:?}"));
-    let case =
-        Case::new(&read(source), recipe, wave_size, MOST_STEPS).unwrap_or_else(|error| panic!("{name}: {error}"));
+    let case = Case::new(&read(source), recipe, wave_size, MAX_STEPS).unwrap_or_else(|error| panic!("{name}: {error}"));
     let mut options = Options::for_cpu("gfx1100");
     options.features = format!("+wavefrontsize{wave_size}");
     options.verify = true;
@@ -26,7 +25,7 @@ fn optimize_and_run(name: &str, source: &str, passes: &[&str], recipe: Recipe, w
     let after = gcnc_interp::run(
         &read(&text),
         &case.launch,
-        &gcnc_interp::Options { wave_size, max_steps: 10 * MOST_STEPS, ..Default::default() },
+        &gcnc_interp::Options { wave_size, max_steps: 10 * MAX_STEPS, ..Default::default() },
     );
     match after.map(|run| case.expected.compare(&run.outcome)) {
         Ok(Verdict::Agrees | Verdict::Inconclusive(_)) => text,

@@ -19,7 +19,7 @@ use crate::slots::Slots;
 /// Up to this many VGPRs, every processor keeps its full occupancy.
 const FREE_VGPRS: u16 = 24;
 /// Above this pressure, stepping over the callee-saved VGPRs costs the kernel more occupancy than saving them is worth.
-const MOST_VGPRS_UNSAVED: u16 = 56;
+const MAX_VGPRS_UNSAVED: u16 = 56;
 /// One more wave is worth a move in this many steps.
 const STEPS_PER_MOVE: u64 = 40;
 
@@ -139,7 +139,7 @@ fn limits_occupancy(file: RegFile) -> bool {
 fn first_fit<'a>(pool: &Pool<'a>, demand: &mut Demand, allowed: RegMask) -> Placement<'a> {
     let Pool { function, analysis, file, .. } = *pool;
     let pressure = demand.pressure + demand.whole_wave_pressure;
-    let is_crowded = limits_occupancy(file) && pressure > MOST_VGPRS_UNSAVED;
+    let is_crowded = limits_occupancy(file) && pressure > MAX_VGPRS_UNSAVED;
     let avoided = if is_crowded { RegMask::EMPTY } else { function.convention.callee_saved()[file] };
     // Once the vector unit has read a pair, each later write to it costs a wait. A callee must assume that of all pairs.
     let shuns_valu_reads =

@@ -5,7 +5,7 @@ use gcnc_ir::{Loc, Locations, SOURCE_COMMENT};
 use crate::html::shortened;
 
 /// A line is shown for each run of its instructions, so a huge one would make the page quadratic.
-const MOST_CHARACTERS: usize = 1000;
+const MAX_CHARACTERS: usize = 1000;
 
 /// The source, with the offset at which each line starts.
 pub struct Source<'a> {
@@ -50,9 +50,9 @@ impl<'a> Source<'a> {
         let number = self.starts.partition_point(|&start| start <= offset);
         let line = self.text[self.starts[number - 1]..]
             .iter()
-            .take(4 * MOST_CHARACTERS)
+            .take(4 * MAX_CHARACTERS)
             .take_while(|byte| !b"\r\n".contains(byte));
-        (number, shortened(String::from_utf8_lossy(&line.copied().collect::<Vec<u8>>()).trim(), MOST_CHARACTERS))
+        (number, shortened(String::from_utf8_lossy(&line.copied().collect::<Vec<u8>>()).trim(), MAX_CHARACTERS))
     }
 }
 

@@ -4,7 +4,8 @@ use cranelift_entity::PrimaryMap;
 use gcnc_mir::ssa::{Cell, Pressure};
 use gcnc_target::RegFile;
 
-use crate::graph::{Graph, Node, Region};
+use crate::graph::{Graph, Region};
+use crate::node::Node;
 
 pub struct Cursor<'a> {
     pub graph: &'a Graph,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use gcnc_graph::Groups;
 use gcnc_mir::access::ScalarAccess;
 use gcnc_mir::latency::{issue_cycles, result_cycles};
@@ -13,13 +13,9 @@ use gcnc_target::{Effects, Unit};
 
 use crate::hints::{Barriers, Classes, Hint};
 use crate::memory::MemoryOrder;
+use crate::node::Node;
 use crate::runs::{self, Run};
 use crate::webs::Webs;
-
-/// Instructions that move as one. Nodes are numbered in the order in which the function came.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Node(u32);
-entity_impl!(Node);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -107,7 +103,7 @@ impl Graph {
                 successors: Groups::new(0, &[]),
             },
             block: Position::default(),
-            region_start: Node(0),
+            region_start: Node::new(0),
             memory: MemoryOrder::default(),
             barriers: Barriers::default(),
             hints: Vec::new(),
@@ -153,7 +149,7 @@ impl Graph {
     }
 
     pub fn insts_of(&self, region: &Region) -> Range<usize> {
-        self.nodes[region.nodes.start].insts().start..self.nodes[Node(region.nodes.end.0 - 1)].insts().end
+        self.nodes[region.nodes.start].insts().start..self.nodes[Node::new(region.nodes.end.index() - 1)].insts().end
     }
 }
 
@@ -185,7 +181,7 @@ impl<'a> Builder<'a> {
         let results = self.add_writes(node, insts, end);
         let (reads, classes) = (self.add_reads(node, insts), insts.iter().map(Classes::of).collect());
         if run.is_fixed {
-            self.region_start = Node(node.0 + 1);
+            self.region_start = Node::new(node.index() + 1);
             self.graph.peak_outside_regions = self.graph.peak_outside_regions.max(self.profile[end as usize]);
         } else {
             self.add_edges(node, insts, run.access, &reads, classes);

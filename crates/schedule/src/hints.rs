@@ -3,7 +3,7 @@
 use gcnc_mir::{Inst, Op, Pseudo};
 use gcnc_target::{Effects, Unit};
 
-use crate::graph::Node;
+use crate::node::Node;
 
 bitflags::bitflags! {
     /// The kinds of instruction, numbered as in the intrinsics' masks. An instruction has all that describe it.

@@ -5,7 +5,8 @@ use gcnc_target::Unit;
 use smallvec::SmallVec;
 
 use crate::cursor::Cursor;
-use crate::graph::{Kind, Node};
+use crate::graph::Kind;
+use crate::node::Node;
 
 /// How many nodes a load through each unit may pass. Scalar loads go first, since one wait covers them all.
 const REACH: [(Unit, usize); 3] = [(Unit::Smem, 256), (Unit::Vmem, 384), (Unit::Lds, 64)];

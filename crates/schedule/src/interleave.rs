@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use gcnc_mir::ssa::Pressure;
 
 use crate::cursor::Cursor;
-use crate::graph::Node;
+use crate::node::Node;
 
 const WINDOW: usize = 128;
 const CANDIDATES: usize = 10;

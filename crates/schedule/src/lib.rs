@@ -19,6 +19,7 @@ mod hints;
 mod hoist;
 mod interleave;
 mod memory;
+mod node;
 mod runs;
 mod sink;
 mod steer;
@@ -29,8 +30,9 @@ use gcnc_mir::ssa::Pressure;
 use gcnc_mir::{Function, Inst, Stage};
 
 use self::cursor::Cursor;
-use self::graph::{Graph, Node, Region};
+use self::graph::{Graph, Region};
 use self::hints::Classes;
+use self::node::Node;
 use self::sink::{Fallback, Sinker};
 
 /// Room for what allocation loses to the alignment and contiguity of tuples.

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use gcnc_mir::{Inst, MemorySpace, Operand};
 use gcnc_target::{Effects, Format, Role, Traits};
 
-use crate::graph::Node;
+use crate::node::Node;
 
 /// Beyond this many, the oldest access is taken to overlap.
 const REMEMBERED_STORES: usize = 32;

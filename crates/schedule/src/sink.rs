@@ -10,8 +10,9 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use gcnc_graph::Groups;
 use gcnc_mir::ssa::{Cell, Pressure};
 
-use crate::graph::{Graph, Node, Region};
+use crate::graph::{Graph, Region};
 use crate::hints::Classes;
+use crate::node::Node;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fallback {

@@ -3,8 +3,8 @@
 use gcnc_mir::ssa::Pressure;
 
 use crate::cursor::Cursor;
-use crate::graph::Node;
 use crate::hints::{Classes, Hint};
+use crate::node::Node;
 
 /// No instruction is fetched from further ahead, which keeps the time linear.
 const WINDOW: usize = 1024;

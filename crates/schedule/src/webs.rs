@@ -11,7 +11,7 @@ use cranelift_entity::packed_option::PackedOption;
 use gcnc_mir::ssa::{Cell, Cells};
 use gcnc_mir::{Function, Op, Operand, Pseudo};
 
-use crate::graph::Node;
+use crate::node::Node;
 
 /// A web is the cells that PHIs connect, and is named after one of them.
 #[derive(Default)]

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
-use gcnc_fuzz::{Case, Features, Judgement, MOST_INCONCLUSIVE, Program, Recipe, Target, generate, shrink};
+use gcnc_fuzz::{Case, Features, Judgement, MAX_INCONCLUSIVE, Program, Recipe, Target, generate, shrink};
 use gcnc_parser::Names;
 
 use crate::compiler::{Choice, Compiler, HSA, Job};
@@ -121,7 +121,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let inconclusive: u64 = tallies.iter().map(|tally| tally.inconclusive).sum();
     let judged = inconclusive + tallies.iter().map(|tally| tally.agreed).sum::<u64>();
     // One awkward kernel is inconclusive on every target, which a short run must be able to bear.
-    let allowed = (MOST_INCONCLUSIVE * judged as f64).max(tallies.len() as f64);
+    let allowed = (MAX_INCONCLUSIVE * judged as f64).max(tallies.len() as f64);
     ensure!(
         inconclusive as f64 <= allowed,
         "{inconclusive} of {judged} verdicts are inconclusive; --strict saves them"

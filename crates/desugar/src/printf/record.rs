@@ -80,9 +80,9 @@ fn escaped(format: &[u8]) -> String {
 
 /// The text that `pointer` points to, if that is in a constant.
 fn constant_string<'m>(module: &'m Module, body: &Body, mut pointer: Value) -> Option<&'m [u8]> {
-    const MOST_STEPS: usize = 16;
+    const MAX_STEPS: usize = 16;
     let mut offset = 0i64;
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MAX_STEPS {
         match body.op(pointer) {
             Op::Cast(CastOp::AddrSpaceCast | CastOp::Bitcast) => {}
             Op::GetElementPtr(_) => {

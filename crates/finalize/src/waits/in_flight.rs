@@ -21,7 +21,7 @@ pub struct InFlight {
 }
 
 /// Past this many parts of LDS, a load is taken to write all of it.
-const MOST_LDS_PARTS: usize = 16;
+const MAX_LDS_PARTS: usize = 16;
 
 /// Registers that an operation will still write or read.
 #[derive(Clone, Copy)]
@@ -86,7 +86,7 @@ impl InFlight {
     /// Returns whether that is news.
     fn add_lds_write(&mut self, memory: Memory, younger: u8) -> bool {
         let is_known = self.lds_writes.iter().any(|&(known, _)| known == memory);
-        let memory = if is_known || self.lds_writes.len() < MOST_LDS_PARTS { memory } else { Memory::default() };
+        let memory = if is_known || self.lds_writes.len() < MAX_LDS_PARTS { memory } else { Memory::default() };
         match self.lds_writes.iter_mut().find(|(known, _)| *known == memory) {
             Some((_, known)) if *known <= younger => return false,
             Some((_, known)) => *known = younger,

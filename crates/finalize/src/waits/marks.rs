@@ -1,7 +1,7 @@
 //! The marks that end groups of asynchronous loads.
 
 /// A wait that would leave more groups in flight leaves one fewer than this.
-const MOST_MARKS: usize = 16;
+const MAX_MARKS: usize = 16;
 
 /// For each mark whose loads may be in flight, how many loads were surely issued since. The latest mark comes first, so
 /// the counts never fall.
@@ -11,7 +11,7 @@ pub struct AsyncMarks(Vec<u8>);
 impl AsyncMarks {
     pub fn add(&mut self) {
         self.0.insert(0, 0);
-        self.0.truncate(MOST_MARKS);
+        self.0.truncate(MAX_MARKS);
     }
 
     pub fn count_load(&mut self, most: u8) {
@@ -20,7 +20,7 @@ impl AsyncMarks {
 
     /// Keeps the `latest` marks. If there were more, gives the count at which their loads have finished.
     pub fn keep(&mut self, latest: usize) -> Option<u8> {
-        self.0.drain(latest.min(MOST_MARKS - 1).min(self.0.len())..).next()
+        self.0.drain(latest.min(MAX_MARKS - 1).min(self.0.len())..).next()
     }
 
     /// Forgets the marks whose loads have finished once at most `count` are in flight.

@@ -5,7 +5,7 @@ use gcnc_frontend::Uniformity;
 use gcnc_ir::{BinaryOp, Block, Body, IntPredicate, Intrinsic, Op, Value, truncate};
 
 pub const LANES: usize = 6;
-const MOST_BLOCKS: usize = 200;
+const MAX_BLOCKS: usize = 200;
 
 /// `None` is poison.
 type Bits = Option<u64>;
@@ -37,7 +37,7 @@ pub fn lane(body: &Body, arguments: [u64; 2]) -> Option<u64> {
     body.arguments().zip(arguments).for_each(|(argument, bits)| values[argument] = Some(bits));
     let read = |values: &SecondaryMap<Value, Bits>, value| body.as_int(value).or(values[value]);
     let mut block = body.entry();
-    for _ in 0..MOST_BLOCKS {
+    for _ in 0..MAX_BLOCKS {
         let end = body.terminator(block);
         for inst in body.insts(block).filter(|&inst| inst != end && body.op(inst) != Op::Phi) {
             values[inst] = compute(body, inst, |value| read(&values, value));
@@ -73,7 +73,7 @@ pub fn wave(body: &Body, uniformity: &Uniformity, uniform: u64, divergent: [u64;
     wave.values[body.argument(0)] = [Some(uniform); LANES];
     wave.values[body.argument(1)] = divergent.map(Some);
     let mut block = body.entry();
-    for _ in 0..100 * LANES * MOST_BLOCKS {
+    for _ in 0..100 * LANES * MAX_BLOCKS {
         let Some(next) = wave.run_block(block) else {
             assert_eq!(wave.exec, all, "lanes are still waiting at the return");
             return std::array::from_fn(|lane| wave.read(body.operand(body.terminator(block), 0), lane));

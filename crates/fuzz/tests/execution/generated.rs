@@ -1,7 +1,7 @@
 //! A seeded slice of what `cargo xtask fuzz` does.
 
 use gcnc_driver::Format;
-use gcnc_fuzz::{Case, Features, Judgement, MOST_INCONCLUSIVE, Program, generate, shrink};
+use gcnc_fuzz::{Case, Features, Judgement, MAX_INCONCLUSIVE, Program, generate, shrink};
 use gcnc_parser::Names;
 
 use crate::harness::Setting;
@@ -33,7 +33,7 @@ fn compiled_code_agrees_with_the_interpreter() {
         }
     }
     assert!(
-        f64::from(inconclusive) <= MOST_INCONCLUSIVE * f64::from(total),
+        f64::from(inconclusive) <= MAX_INCONCLUSIVE * f64::from(total),
         "{inconclusive} of {total} are inconclusive"
     );
 }

@@ -11,7 +11,7 @@ use crate::graph::{Input, IntCond, IntOp, Machine, Node, Nodes, Output, Ty};
 
 /// Up to here, comparing with each index is no more work than testing its bits, or than relative addressing.
 const LONGEST_COMPARE_CHAIN: usize = 4;
-const MOST_RELATIVE_DWORDS: usize = 32;
+const MAX_RELATIVE_DWORDS: usize = 32;
 
 impl Translator<'_> {
     /// The part at `index`, or any if there is none.
@@ -64,7 +64,7 @@ impl Translator<'_> {
     fn suits_relative_addressing(&self, parts: &[Node], index: Node) -> bool {
         let Ty::Words(dwords @ ..=2) = self.g.ty(parts[0]) else { return false };
         // The tuple needs neighbouring registers, and so does a copy of it that is written while it is still needed.
-        let room = MOST_RELATIVE_DWORDS.min(usize::from(self.function.budget.vgprs) / 3);
+        let room = MAX_RELATIVE_DWORDS.min(usize::from(self.function.budget.vgprs) / 3);
         parts.len() > LONGEST_COMPARE_CHAIN
             && parts.len() * usize::from(dwords) <= room
             && !self.g.is_divergent(index)

@@ -5,7 +5,7 @@ use gcnc_target::{Form, Reg, RegRange};
 use super::attributes;
 use super::body::{BodyParser, virtual_name};
 use super::llvm_mir::{Name, arrange};
-use super::names::{MOST_DWORDS, parse_numbered, parse_register, parse_relocation};
+use super::names::{MAX_DWORDS, parse_numbered, parse_register, parse_relocation};
 use super::print::unlisted_registers;
 use super::tokens::{Tokens, parse_number};
 use super::{Result, Written};
@@ -110,7 +110,7 @@ impl BodyParser<'_> {
             }
             "undef" if is_call => {
                 *tokens = ahead;
-                let dwords = tokens.number::<u8>()?.clamp(1, MOST_DWORDS);
+                let dwords = tokens.number::<u8>()?.clamp(1, MAX_DWORDS);
                 tokens.expect(")")?;
                 Operand::Undef { dwords }
             }

@@ -5,7 +5,7 @@ use gcnc_target::{Opcode, Reg, RegFile, RegRange, Target};
 use crate::{AsmId, Op, Pending, Pseudo, RegClass, Relocation};
 
 /// The widest tuple, in dwords.
-pub(super) const MOST_DWORDS: u8 = 32;
+pub(super) const MAX_DWORDS: u8 = 32;
 
 /// Such as `sgpr4_sgpr5` or `vcc_lo`, without the `$`.
 pub(super) fn register_name(range: RegRange) -> String {
@@ -56,7 +56,7 @@ pub(super) fn numbered(prefix: &str, first: u16, count: u8) -> String {
 /// The first number and the count.
 pub(super) fn parse_numbered(prefix: &str, name: &str) -> Option<(u8, u8)> {
     let first: u8 = name.split('_').next()?.strip_prefix(prefix)?.parse().ok()?;
-    let count = u8::try_from(name.split('_').count()).ok().filter(|&count| count <= MOST_DWORDS)?;
+    let count = u8::try_from(name.split('_').count()).ok().filter(|&count| count <= MAX_DWORDS)?;
     (numbered(prefix, first.into(), count) == name).then_some((first, count))
 }
 
@@ -76,7 +76,7 @@ pub(super) fn class_name(class: RegClass) -> String {
 pub(super) fn parse_class(name: &str, target: &Target) -> Option<RegClass> {
     let mut parts = name.strip_prefix("ccr_").unwrap_or(name).split('_');
     let (file, bits) = (parts.next()?, parts.next()?.parse::<u16>().ok()?);
-    let dwords = u8::try_from(bits.div_ceil(32)).ok().filter(|dwords| (1..=MOST_DWORDS).contains(dwords))?;
+    let dwords = u8::try_from(bits.div_ceil(32)).ok().filter(|dwords| (1..=MAX_DWORDS).contains(dwords))?;
     match file {
         "sreg" | "vreg" if bits == 1 => Some(RegClass::scalar(target.wave.dwords())),
         "sreg" | "sgpr" => Some(RegClass::scalar(dwords)),

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::SimpleLoop;
 use crate::flow::Flow;
-use crate::simplify_cfg::{MOST_PREDECESSORS, remove_lost_edges};
+use crate::simplify_cfg::{MAX_PREDECESSORS, remove_lost_edges};
 
 /// Whether a loop may exist several times.
 pub fn can_copy(body: &Body, flow: &Flow, of: &SimpleLoop) -> bool {
@@ -20,7 +20,7 @@ pub fn can_copy(body: &Body, flow: &Flow, of: &SimpleLoop) -> bool {
         _ => true,
     };
     let mut targets = of.blocks().iter().flat_map(|&block| body.successors(block));
-    of.insts(body).all(can_duplicate) && targets.all(|&to| flow.cfg.predecessors(to).len() <= MOST_PREDECESSORS)
+    of.insts(body).all(can_duplicate) && targets.all(|&to| flow.cfg.predecessors(to).len() <= MAX_PREDECESSORS)
 }
 
 /// The variables that carry values out of the loops which are being copied.

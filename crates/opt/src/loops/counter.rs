@@ -3,7 +3,7 @@
 use gcnc_ir::{BinaryOp, Body, Builder, Flags, IntPredicate, Op, Type, Value, sign_extend, truncate};
 
 use super::SimpleLoop;
-use crate::ranges::{signed_limits, unsigned_limits};
+use crate::interval::{signed_limits, unsigned_limits};
 
 /// A PHI to which every iteration adds the same constant.
 #[derive(Clone, Copy)]

@@ -18,7 +18,7 @@ use crate::cost::dwords;
 use crate::pass::{Changed, Context};
 
 /// How many more registers a loop's invariants may take.
-const MOST_DWORDS: u32 = 8;
+const MAX_DWORDS: u32 = 8;
 /// So many independent sums fill the vector unit's pipeline.
 const CHAINS: usize = 4;
 
@@ -30,7 +30,7 @@ pub fn run(body: &mut Body, &Context { flow, .. }: &Context) -> Changed {
         let Some(of) = loops.innermost(block).and_then(|each| SimpleLoop::of(flow, each)) else { continue };
         let mut reciprocals = SmallVec::new();
         body.for_each_inst(block, |body, inst| {
-            if spent[of.of] < MOST_DWORDS {
+            if spent[of.of] < MAX_DWORDS {
                 let hoisted = group_invariants(body, &of, &uses, inst)
                     .or_else(|| invert_divisor(body, &of, &mut reciprocals, inst));
                 changed |= hoisted.is_some();

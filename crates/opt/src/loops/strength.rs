@@ -23,7 +23,7 @@ use crate::widening::Widening;
 /// Each pointer takes registers for the whole loop.
 const MAX_POINTERS: usize = 8;
 /// How many operations an address may be made of.
-const MOST_STEPS: u32 = 16;
+const MAX_STEPS: u32 = 16;
 
 pub fn run(body: &mut Body, &Context { module, flow, options, .. }: &Context) -> Changed {
     let loops = flow.loops();
@@ -117,7 +117,7 @@ impl SimpleLoop<'_> {
         }
         work.steps += 1;
         match (body.op(value), body.operands(value)) {
-            _ if work.steps > MOST_STEPS => None,
+            _ if work.steps > MAX_STEPS => None,
             (Op::Phi, _) => self.step(body, value, widening),
             (_, operands) => {
                 work.cost += cost(body, value);
@@ -169,7 +169,7 @@ impl SimpleLoop<'_> {
         phi
     }
 
-    /// Copies an expression in front of the loop. [`MOST_STEPS`] bounds the recursion.
+    /// Copies an expression in front of the loop. [`MAX_STEPS`] bounds the recursion.
     fn in_first_iteration(&self, b: &mut Builder<'_>, value: Value) -> Value {
         if self.is_fixed(b.body, value) {
             return value;

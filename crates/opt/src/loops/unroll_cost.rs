@@ -30,23 +30,23 @@ const FOR_OPTIMISED_CODE: Limits = Limits { full: 120, partial: 64 };
 const WITHOUT_OVERLAP: u32 = 64;
 /// The array's elements then need no scratch memory, and no select for each.
 const FOR_PRIVATE_ARRAYS: u32 = 1200;
-const MOST_PRIVATE_TRIPS: u32 = 32;
+const MAX_PRIVATE_TRIPS: u32 = 32;
 /// The most instructions that a loop may become on request.
 const ON_REQUEST: u32 = 1 << 14;
 
 /// A loop this short, such as a convolution's window, gets half as much room again: each trip left waits for memory.
 const FEW_TRIPS: u32 = 4;
-const MOST_COPIES_IN_FULL: u32 = 64;
-const MOST_COPIES: u32 = 32;
+const MAX_COPIES_IN_FULL: u32 = 64;
+const MAX_COPIES: u32 = 32;
 /// A remainder loop runs up to this often less one, without any gain.
-const MOST_COPIES_AT_RUN_TIME: u32 = 8;
+const MAX_COPIES_AT_RUN_TIME: u32 = 8;
 /// More loads in flight would cost a wave of occupancy in most kernels.
-const MOST_DWORDS_IN_FLIGHT: u32 = 40;
+const MAX_DWORDS_IN_FLIGHT: u32 = 40;
 
 /// How many instructions one run may add to a function, beyond as many as it has: unasked, and in all.
 const GROWTH: [usize; 2] = [1 << 12, 1 << 16];
 /// A loop that has more inside it is never copied, which bounds the work on deep nests.
-const MOST_BLOCKS: usize = 256;
+const MAX_BLOCKS: usize = 256;
 
 pub enum Plan {
     Full {
@@ -91,12 +91,12 @@ impl<'a> Planner<'a> {
             Unroll::Full | Unroll::Enable | Unroll::Count(_) => (true, true),
             Unroll::Unspecified | Unroll::NotAtRunTime => (trips == 1, false),
         };
-        if !is_asked && trips > MOST_COPIES_IN_FULL {
+        if !is_asked && trips > MAX_COPIES_IN_FULL {
             return None;
         }
         let work = Work::of(body, self.context, of, is_asked)?;
         let opens_array = work.indexes_private_array
-            && trips <= MOST_PRIVATE_TRIPS
+            && trips <= MAX_PRIVATE_TRIPS
             && trips.saturating_mul(work.insts) <= FOR_PRIVATE_ARRAYS;
         let pays = self.limits.is_some_and(|limits| {
             let limit = match work.loads_overlap {
@@ -126,7 +126,7 @@ impl<'a> Planner<'a> {
         let factor = match (request, trips) {
             (Unroll::Count(count), _) => count.into(),
             (_, Some(trips)) => best_divisor(trips, self.most_copies(body, &work, is_asked)?),
-            (_, None) => 1 << self.most_copies(body, &work, is_asked)?.min(MOST_COPIES_AT_RUN_TIME).checked_ilog2()?,
+            (_, None) => 1 << self.most_copies(body, &work, is_asked)?.min(MAX_COPIES_AT_RUN_TIME).checked_ilog2()?,
         };
         let test = test.filter(|test| {
             // Lanes with different trip counts would meet other lanes in the remainder than in the original.
@@ -149,9 +149,9 @@ impl<'a> Planner<'a> {
             false => WITHOUT_OVERLAP,
         };
         let spare_vgprs = (vgpr_room(body, self.context) / 2).saturating_sub(work.carried_dwords);
-        let by_registers = 32 * spare_vgprs.min(MOST_DWORDS_IN_FLIGHT) / work.loaded_bits.max(1);
+        let by_registers = 32 * spare_vgprs.min(MAX_DWORDS_IN_FLIGHT) / work.loaded_bits.max(1);
         let by_size = limit / work.each_copy.max(1);
-        Some(by_size.min(by_registers).clamp(if is_asked { 2 } else { 1 }, MOST_COPIES))
+        Some(by_size.min(by_registers).clamp(if is_asked { 2 } else { 1 }, MAX_COPIES))
     }
 
     fn is_uniform(&mut self, body: &Body, test: &ExitTest) -> bool {
@@ -205,7 +205,7 @@ enum Course {
 impl Work {
     /// Unless it is asked for, a loop with a call or a loop inside is not worth a look.
     fn of(body: &Body, context: &Context, of: &SimpleLoop, is_asked: bool) -> Option<Self> {
-        if of.blocks().len() > MOST_BLOCKS || !is_asked && !of.is_innermost() {
+        if of.blocks().len() > MAX_BLOCKS || !is_asked && !of.is_innermost() {
             return None;
         }
         let mut work = Self::default();
