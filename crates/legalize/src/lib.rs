@@ -15,6 +15,7 @@ mod atomics;
 mod bfloat;
 mod block_memory;
 mod buffer_pointers;
+mod by_value;
 mod hardware;
 mod remainder;
 mod rewriter;
@@ -38,6 +39,7 @@ pub type Expansion = fn(&mut Rewriter) -> Result<Option<Value>>;
 
 /// Says whether anything changed.
 pub fn legalize(module: &Module, body: &mut Body, target: &Target) -> Result<bool> {
+    let has_realigned = by_value::realign(module, body);
     let has_dynamic_stack = stack::lower(module, body, target);
     let use_counts = target.has(Features::FLOAT_ADD_WITHOUT_RETURN).then(|| body.use_counts());
     let is_read = |inst: Value| use_counts.as_ref().is_none_or(|counts| counts[inst] > 0);
@@ -47,7 +49,7 @@ pub fn legalize(module: &Module, body: &mut Body, target: &Target) -> Result<boo
     check_long_vectors(body, found.iter().map(|&(inst, _)| inst))?;
     expand_each(module, body, target, &found, |_, _| Ok(()))?;
     let has_buffer_pointers = buffer_pointers::lower(module, body, target)?;
-    Ok(has_dynamic_stack || has_buffer_pointers || !found.is_empty())
+    Ok(has_realigned || has_dynamic_stack || has_buffer_pointers || !found.is_empty())
 }
 
 /// Replaces instructions, which are in layout order, each by its expansion. `check_growth` is told how many values each
