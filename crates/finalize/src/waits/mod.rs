@@ -24,8 +24,7 @@ mod ordering;
 use cranelift_entity::SecondaryMap;
 use gcnc_mir::access::Access;
 use gcnc_mir::allocated::dataflow::{self, Edits, State};
-use gcnc_mir::allocated::insts::{read, write};
-use gcnc_mir::{Block, Function, Inst, InstFlags, Op, Operand, Pseudo};
+use gcnc_mir::{Block, Function, Inst, InstFlags, Op, Operand, Pseudo, RegFlags, RegOperand};
 use gcnc_target::{Effects, Features, Implicit, Opcode, RegMask, RegRange, RegSet, Target, Unit};
 
 use self::events::Events;
@@ -151,7 +150,9 @@ impl Waits<'_> {
         if std::mem::take(&mut self.vccz_is_stale) {
             self.owed.include(self.in_flight.until_done(target, Events::SCALAR_LOADS));
             self.pay(target, edits);
-            edits.insert(Inst::new(Opcode::SMovB64, [write(RegRange::VCC), read(RegRange::VCC)]));
+            // Inline assembly may test a VCC that nothing of ours has written.
+            let vcc = RegOperand::from(RegRange::VCC);
+            edits.insert(Inst::new(Opcode::SMovB64, [vcc.def().into(), vcc.with(RegFlags::UNDEF).into()]));
         }
     }
 

@@ -228,3 +228,9 @@ fn wide_flat_atomics_and_moves_into_lds_work_without_aperture_registers() {
         assert!(instruction(cpu, &moved, "ds_write").starts_with("ds_write_b"));
     }
 }
+
+#[test]
+fn assembly_may_test_a_vcc_that_nothing_wrote() {
+    let lines = statements("tahiti", &["s_load_dword s8, s[0:1], 0x0", "s_cbranch_vccz 1\\0As_nop 0"]);
+    assert_eq!(between(&lines, "s_load_dword", "s_cbranch_vccz"), ["s_waitcnt lgkmcnt(0)", "s_mov_b64 vcc, vcc"]);
+}
