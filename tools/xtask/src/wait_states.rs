@@ -80,7 +80,7 @@ fn compare(object: &[u8], target: &Target, tally: &mut Tally) -> Result<()> {
         for consumer in (1..run.insts.len()).filter(|&it| !is_nop(&&run.insts[it])) {
             let end = consumer - run.insts[..consumer].iter().rev().take_while(is_nop).count();
             let theirs = wait_states(run.insts[end..consumer].iter().map(|inst| inst.modifiers.simm16()));
-            if theirs == 0 {
+            if theirs == 0 || continues_spill(&run.insts[..end], &run.insts[consumer]) {
                 continue;
             }
             let window: Vec<_> =
@@ -97,6 +97,13 @@ fn compare(object: &[u8], target: &Target, tally: &mut Tally) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// llc marks the first `v_writelane` of a spilled tuple as writing all of it, and then waits for that write, which the
+/// hardware never makes. Without the mark, its hazard pass adds nothing here.
+fn continues_spill(before: &[MachineInst], consumer: &MachineInst) -> bool {
+    let writes_lane = |inst: &MachineInst| inst.opcode == Opcode::VWritelaneB32;
+    writes_lane(consumer) && before.iter().rev().take(2).any(writes_lane)
 }
 
 /// Of `s_nop`s with these immediates.

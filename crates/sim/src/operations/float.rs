@@ -90,7 +90,7 @@ fn ordering(opcode: Opcode) -> Option<Function> {
         VMinimummaximumF16 | VMinimummaximumF32 => |f, a, b, c| f.maximum(f.minimum(a, b), c),
         VMaximumminimumF16 | VMaximumminimumF32 => |f, a, b, c| f.minimum(f.maximum(a, b), c),
         VMinLegacyF32 => |f, a, b, _| if f.value(a) < f.value(b) { a } else { b },
-        VMaxLegacyF32 => |f, a, b, _| if f.value(a) > f.value(b) { a } else { b },
+        VMaxLegacyF32 => |f, a, b, _| if f.value(a) >= f.value(b) { a } else { b },
         _ => return None,
     })
 }
