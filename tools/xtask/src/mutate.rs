@@ -15,7 +15,9 @@ use crate::parallel::Threads;
 use crate::seeds::Seeds;
 use crate::{environment, findings};
 
-const TARGETS: [(&str, &str); 6] = [
+const TARGETS: [(&str, &str); 8] = [
+    ("gfx803", ""),
+    ("gfx942", ""),
     ("gfx1010", ""),
     ("tahiti", ""),
     ("gfx1100", ""),
