@@ -1,8 +1,11 @@
 ; The stack is aligned to 16 bytes, and the callee is promised 256.
 ; launch: entry=test
 
-define internal i32 @look(i32 %id, ptr addrspace(5) byval([4 x i32]) align 256 %copy) noinline optnone {
-  %address = ptrtoint ptr addrspace(5) %copy to i32
+define internal i32 @look(i32 %id, ptr addrspace(5) byval([4 x i32]) align 256 %copy) noinline {
+  %hidden = alloca i32, addrspace(5)
+  %promised = ptrtoint ptr addrspace(5) %copy to i32
+  store volatile i32 %promised, ptr addrspace(5) %hidden
+  %address = load volatile i32, ptr addrspace(5) %hidden
   %low = and i32 %address, 255
   %index = and i32 %id, 3
   %element = getelementptr i32, ptr addrspace(5) %copy, i32 %index
@@ -12,7 +15,7 @@ define internal i32 @look(i32 %id, ptr addrspace(5) byval([4 x i32]) align 256 %
 }
 
 ; Its small frame leaves the stack pointer off a multiple of 256.
-define internal i32 @pass_on(i32 %id, ptr addrspace(5) %object) noinline optnone {
+define internal i32 @pass_on(i32 %id, ptr addrspace(5) %object) noinline {
   %local = alloca i32, addrspace(5)
   store volatile i32 %id, ptr addrspace(5) %local
   %result = call i32 @look(i32 %id, ptr addrspace(5) byval([4 x i32]) align 256 %object)

@@ -1,8 +1,7 @@
 //! Adds up what each function needs together with everything that it calls.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use gcnc_ir::GlobalId;
-use gcnc_mir::Frame;
+use gcnc_ir::{Align, GlobalId};
 
 use crate::ModuleAbi;
 
@@ -51,7 +50,7 @@ impl ModuleAbi {
             let deepest = deepest.map(|&callee| resources[callee].stack_bytes).max().unwrap_or(0);
             let own = &mut resources[id];
             if deepest > 0 {
-                let frame = own.stack_bytes.checked_next_multiple_of(Frame::STACK_ALIGN.bytes() as u32);
+                let frame = own.stack_bytes.checked_next_multiple_of(Align::STACK.bytes() as u32);
                 own.stack_bytes = frame.unwrap_or(u32::MAX).saturating_add(deepest);
             }
             own.has_dynamic_stack |= callees.iter().any(|&callee| !finished.contains(callee));

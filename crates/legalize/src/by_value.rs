@@ -5,9 +5,7 @@
 //!                                               memcpy(%copy, %p align 16, size of T)
 //! ```
 
-use gcnc_ir::{AddrSpace, Body, Intrinsic, Module, Op, ParamFlags, Replacements, Type};
-
-use crate::stack::STACK_ALIGN;
+use gcnc_ir::{AddrSpace, Align, Body, Intrinsic, Module, Op, ParamFlags, Replacements, Type};
 
 /// Says whether anything changed.
 pub(crate) fn realign(module: &Module, body: &mut Body) -> bool {
@@ -16,7 +14,7 @@ pub(crate) fn realign(module: &Module, body: &mut Body) -> bool {
     let over_aligned = body.arguments().zip(&function.params).filter_map(|(argument, param)| {
         let object = param.attrs.pointee.filter(|_| param.attrs.flags.contains(ParamFlags::BY_VAL))?;
         let align = param.attrs.align.unwrap_or(module.types.align(object));
-        (align > STACK_ALIGN && param.ty == POINTER).then_some((argument, object, align))
+        (align > Align::STACK && param.ty == POINTER).then_some((argument, object, align))
     });
     let over_aligned: Vec<_> = over_aligned.collect();
     if over_aligned.is_empty() {
@@ -35,7 +33,7 @@ pub(crate) fn realign(module: &Module, body: &mut Body) -> bool {
         let operands = [replacements.resolve(argument), argument, size, is_volatile];
         let transfer = body.before(start).intrinsic(Intrinsic::Memcpy, Type::Void, &operands);
         body.set_argument_align(transfer, 0, align);
-        body.set_argument_align(transfer, 1, STACK_ALIGN);
+        body.set_argument_align(transfer, 1, Align::STACK);
     }
     true
 }

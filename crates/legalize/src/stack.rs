@@ -23,8 +23,6 @@ use gcnc_target::Target;
 
 use crate::rewriter::Rewriter;
 
-/// What the calling convention keeps the stack pointer aligned to.
-pub(crate) const STACK_ALIGN: Align = Align::from_log2(4);
 const STACK_POINTER: Type = Type::Ptr(AddrSpace::PRIVATE);
 
 /// Says whether anything changed.
@@ -90,9 +88,9 @@ impl Stack {
         let (count, element_bytes) = (r.operand(0), r.module.types.size(element));
         let count = r.resize(CastOp::ZExt, count, Type::I32);
         let bytes = r.binary_imm(BinaryOp::Mul, count, element_bytes as i64);
-        let bytes = round_up(r, bytes, STACK_ALIGN.bytes());
+        let bytes = round_up(r, bytes, Align::STACK.bytes());
         let top = r.load(Type::I32, self.lane_top, Access::plain(Align::DWORD));
-        let start = if align > STACK_ALIGN { round_up(r, top, align.bytes()) } else { top };
+        let start = if align > Align::STACK { round_up(r, top, align.bytes()) } else { top };
         let (end, floor) = (r.binary(BinaryOp::Add, start, bytes), wave_top(r));
         self.set_top(r, end, floor);
         start

@@ -56,8 +56,6 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// The stack is aligned to 16 bytes at every call.
-    pub const STACK_ALIGN: Align = Align::from_log2(4);
     /// The descriptor of scratch memory, where buffer instructions reach it.
     pub const SCRATCH_DESCRIPTOR: RegRange = RegRange { first: Reg::sgpr(0), dwords: 4 };
     pub const RETURN_ADDRESS: RegRange = RegRange { first: Reg::sgpr(30), dwords: 2 };
@@ -67,7 +65,7 @@ impl Frame {
     pub const BASE_POINTER: Reg = Reg::sgpr(34);
 
     pub fn is_realigned(self, convention: Convention) -> bool {
-        !convention.is_entry() && self.align > Self::STACK_ALIGN
+        !convention.is_entry() && self.align > Align::STACK
     }
 
     /// The register that holds the start of the frame. An entry function's frame starts at 0.

@@ -9,7 +9,7 @@
 //! ```
 
 use gcnc_mir::{Frame, Function, Inst, Operand, Pseudo, RegOperand};
-use gcnc_target::{Features, Implicit, Opcode, Reg, RegFile, RegMask, RegSet};
+use gcnc_target::{Align, Features, Implicit, Opcode, Reg, RegFile, RegMask, RegSet};
 
 use crate::Usage;
 use crate::assign::Assignment;
@@ -19,7 +19,7 @@ use crate::pool::stack_registers;
 use crate::registers::add_allocatable;
 
 const FIRST_SAVED_AGPR: u16 = 32;
-const STACK_ALIGN: u32 = Frame::STACK_ALIGN.bytes() as u32;
+const STACK_ALIGN: u32 = Align::STACK.bytes() as u32;
 
 pub fn finish(function: &mut Function, assignment: &Assignment, mut touched: Touched, uses_scratch: bool) -> Usage {
     let size = if function.convention.is_entry() {

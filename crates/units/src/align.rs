@@ -7,6 +7,8 @@ pub struct Align(u8);
 impl Align {
     pub const BYTE: Self = Self(0);
     pub const DWORD: Self = Self(2);
+    /// What the calling convention keeps the stack pointer aligned to.
+    pub const STACK: Self = Self(4);
 
     /// `None` unless `bytes` is a power of two up to LLVM's limit of 2^32.
     pub fn new(bytes: u64) -> Option<Self> {

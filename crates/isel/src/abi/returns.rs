@@ -63,7 +63,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn result_align(&self, ty: Type) -> Align {
-        self.module.types.align(ty).clamp(Align::DWORD, Frame::STACK_ALIGN)
+        self.module.types.align(ty).clamp(Align::DWORD, Align::STACK)
     }
 
     /// The memory at `address` that holds a result which is too large for registers.

@@ -10,11 +10,9 @@ use gcnc_target::{Features, Reg, RegRange};
 use crate::graph::{Effect, Input, Machine, Node, Ty};
 use crate::translate::{Pointer, Translator};
 
-const STACK_ALIGN: u64 = Frame::STACK_ALIGN.bytes();
-
 /// The place `offset` bytes into the stack arguments at `base`.
 pub(super) fn slot(base: Node, offset: u32) -> Pointer {
-    Pointer::new(AddrSpace::PRIVATE, base, Align::covering(STACK_ALIGN)).at(offset)
+    Pointer::new(AddrSpace::PRIVATE, base, Align::STACK).at(offset)
 }
 
 impl Translator<'_> {
@@ -25,7 +23,7 @@ impl Translator<'_> {
         }
         let offset = self.reserve_frame(bytes.into(), Align::DWORD)?;
         let over_aligned = self.body.all_insts().filter_map(|inst| match self.body.op(inst) {
-            Op::Alloca(_, align) if align.bytes() > STACK_ALIGN => Some(align),
+            Op::Alloca(_, align) if align > Align::STACK => Some(align),
             _ => None,
         });
         let Some(align) = over_aligned.max() else { return Ok(self.frame_address(offset)) };
