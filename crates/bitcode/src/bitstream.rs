@@ -19,10 +19,12 @@ const FIRST_ABBREVIATION: u64 = 4;
 const SET_BLOCK_ID: u64 = 1;
 
 const WIDEST_FIELD: u64 = 32;
+const PEEKED_BITS: u64 = 57;
 /// A literal takes no bits in a record, so a long abbreviation would multiply the file's size. LLVM's are far shorter.
 const LONGEST_ABBREVIATION: u64 = 64;
 const LONGEST_RECORD: u64 = 32 << 20;
 const CUT_SHORT: Fault = Fault::Damaged("it is cut short");
+const TOO_WIDE: Fault = Fault::Damaged("a number has more than 64 bits");
 const BAD_ABBREVIATION: Fault = Fault::Damaged("an abbreviation makes no sense");
 
 /// A range of bits, read from the lowest of each byte.
@@ -42,17 +44,23 @@ impl<'a> Bits<'a> {
         (self.end - self.position) as u64
     }
 
+    /// At least the next [`PEEKED_BITS`], of which only those before the end mean something.
     #[inline]
-    fn fixed(&mut self, width: u8) -> Result<u64> {
-        if u64::from(width) > self.left() {
-            return Err(CUT_SHORT);
-        }
+    fn peek(&self) -> u64 {
         let rest = &self.bytes[self.position / 8..];
         let word = match rest.first_chunk() {
             Some(&bytes) => u64::from_le_bytes(bytes),
             None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
         };
-        let value = (word >> (self.position % 8)) & ((1 << width) - 1);
+        word >> (self.position % 8)
+    }
+
+    #[inline]
+    fn fixed(&mut self, width: u8) -> Result<u64> {
+        if u64::from(width) > self.left() {
+            return Err(CUT_SHORT);
+        }
+        let value = self.peek() & ((1 << width) - 1);
         self.position += usize::from(width);
         Ok(value)
     }
@@ -70,7 +78,7 @@ impl<'a> Bits<'a> {
             }
             shift += u32::from(width) - 1;
         }
-        Err(Fault::Damaged("a number has more than 64 bits"))
+        Err(TOO_WIDE)
     }
 
     /// Steps over `bits` from the next multiple of 32, and gives where those start.
@@ -106,6 +114,34 @@ impl<'a> Bits<'a> {
     fn list(&mut self, encoding: Scalar, numbers: &mut Vec<u64>) -> Result<()> {
         for _ in 0..self.list_length()? {
             numbers.push(self.scalar(encoding)?);
+        }
+        Ok(())
+    }
+
+    /// The fields of a record without an abbreviation. A library has such a record for each of its functions, so this
+    /// takes many chunks from each word.
+    fn plain_fields(&mut self, numbers: &mut Vec<u64>) -> Result<()> {
+        const WIDTH: u32 = 6;
+        const MORE: u64 = 1 << (WIDTH - 1);
+        let count = self.list_length()? as usize;
+        let (mut value, mut shift) = (0, 0);
+        while numbers.len() < count {
+            let (mut word, chunks) = (self.peek(), self.left().min(PEEKED_BITS) / u64::from(WIDTH));
+            if chunks == 0 {
+                return Err(CUT_SHORT);
+            }
+            let mut taken = 0;
+            while taken < chunks && numbers.len() < count {
+                value |= (word & (MORE - 1)).checked_shl(shift).ok_or(TOO_WIDE)?;
+                shift += WIDTH - 1;
+                if word & MORE == 0 {
+                    numbers.push(value);
+                    (value, shift) = (0, 0);
+                }
+                word >>= WIDTH;
+                taken += 1;
+            }
+            self.position += taken as usize * WIDTH as usize;
         }
         Ok(())
     }
@@ -297,7 +333,7 @@ impl<'a> Block<'a> {
                 }
                 UNABBREVIATED => {
                     record.code = self.bits.variable(6)?;
-                    self.bits.list(Scalar::Variable(6), &mut record.numbers)?;
+                    self.bits.plain_fields(&mut record.numbers)?;
                 }
                 id => {
                     let index = (id - FIRST_ABBREVIATION) as usize;
@@ -332,6 +368,31 @@ mod tests {
         assert_eq!(Bits::new(&[0b0011_1011]).variable(4).unwrap(), 27);
         assert!(matches!(Bits::new(&[0xff; 4]).variable(4), Err(Fault::Damaged("it is cut short"))));
         assert!(matches!(Bits::new(&[0xff; 40]).variable(4), Err(Fault::Damaged("a number has more than 64 bits"))));
+    }
+
+    #[test]
+    fn plain_fields_run_across_words() {
+        let fields = [0, 31, 32, u64::MAX, 7, 1 << 40, 1023];
+        let mut chunks = vec![fields.len() as u64];
+        for mut field in fields {
+            while field >= 32 {
+                chunks.push(field & 31 | 32);
+                field >>= 5;
+            }
+            chunks.push(field);
+        }
+        let mut bytes = vec![0; (6 * chunks.len()).div_ceil(8)];
+        for bit in 0..6 * chunks.len() {
+            bytes[bit / 8] |= (chunks[bit / 6] as u8 >> (bit % 6) & 1) << (bit % 8);
+        }
+
+        let (mut bits, mut numbers) = (Bits::new(&bytes), Vec::new());
+        bits.plain_fields(&mut numbers).unwrap();
+        assert_eq!((&numbers[..], bits.position), (&fields[..], 6 * chunks.len()));
+        let failure = |bytes| Bits::new(bytes).plain_fields(&mut Vec::new()).unwrap_err();
+        assert!(matches!(failure(&bytes[..bytes.len() - 2]), Fault::Damaged("it is cut short")));
+        let endless = [&[0xc1][..], &[0xff; 40]].concat();
+        assert!(matches!(failure(&endless), Fault::Damaged("a number has more than 64 bits")));
     }
 
     #[test]

@@ -102,7 +102,7 @@ pub fn read<'a>(bytes: &'a [u8], origin: &mut Origin, module: &Module) -> Result
     };
     let mut header = Header::default();
     header.loc = origin.loc(0);
-    let mut reader = ModuleReader { tables, header, origin, strings, metadata_blocks: Vec::new(), bodies: Vec::new() };
+    let mut reader = ModuleReader { tables, header, origin, strings, metadata_blocks: Vec::new(), next_owner: 0 };
     while let Some(entry) = block.next(&mut record)? {
         match entry {
             Entry::Record => reader.record(&record)?,
@@ -118,7 +118,8 @@ struct ModuleReader<'a, 'o> {
     origin: &'o mut Origin,
     strings: &'a [u8],
     metadata_blocks: Vec<Extent>,
-    bodies: Vec<Extent>,
+    /// Bodies come in the order of their symbols. Those before this one have theirs.
+    next_owner: usize,
 }
 
 impl<'a> ModuleReader<'a, '_> {
@@ -178,7 +179,12 @@ impl<'a> ModuleReader<'a, '_> {
             block::ATTRIBUTE_LISTS => attributes.read_lists(stream, extent)?,
             block::CONSTANTS => *constants = ConstantTable::read(stream, extent, symbols.len() as u64)?,
             block::METADATA => self.metadata_blocks.push(extent),
-            block::FUNCTION => self.bodies.push(extent),
+            block::FUNCTION => {
+                let without_body = symbols[self.next_owner..].iter().position(SymbolRecord::has_body);
+                self.next_owner += without_body.ok_or(Fault::Damaged("a body belongs to no function"))?;
+                symbols[self.next_owner].body = Some(extent);
+                self.next_owner += 1;
+            }
             block::METADATA_KINDS => stream.for_each_record(extent, |record| {
                 let mut fields = record.fields();
                 metadata_kinds.insert(fields.next()?, fields.bytes());
@@ -194,9 +200,8 @@ impl<'a> ModuleReader<'a, '_> {
     }
 
     fn finish(mut self, module: &Module) -> Result<(Tables<'a>, Header)> {
-        let mut bodies = self.bodies.iter();
-        for symbol in self.tables.symbols.iter_mut().filter(|symbol| symbol.has_body()) {
-            symbol.body = Some(*bodies.next().ok_or(Fault::Damaged("a function's body is missing"))?);
+        if self.tables.symbols[self.next_owner..].iter().any(SymbolRecord::has_body) {
+            return Err(Fault::Damaged("a function's body is missing"));
         }
         self.tables.order = symbols::enumerate(&mut self.tables.symbols);
         self.read_metadata()?;

@@ -47,7 +47,11 @@ impl<'f> Fields<'f> {
 
     /// The next fields, with 0 for those that are left off.
     pub fn padded<const N: usize>(&mut self) -> [u64; N] {
-        [(); N].map(|()| self.optional().unwrap_or(0))
+        let (present, rest) = self.0.split_at(self.0.len().min(N));
+        let mut fields = [0; N];
+        fields[..present.len()].copy_from_slice(present);
+        self.0 = rest;
+        fields
     }
 
     pub fn take(&mut self, count: u64) -> Result<Self> {

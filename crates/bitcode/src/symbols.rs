@@ -35,6 +35,14 @@ pub struct SymbolRecord<'a> {
     slot: u32,
     fields: CommonFields,
     kind: Kind,
+    unsupported: Option<Unsupported>,
+}
+
+/// What a symbol may have that GPU code cannot.
+#[derive(Clone, Copy)]
+enum Unsupported {
+    ThreadLocal,
+    PrefixData,
 }
 
 #[derive(Clone, Copy)]
@@ -52,8 +60,6 @@ struct CommonFields {
     comdat: u32,
     visibility: u32,
     is_dso_local: bool,
-    /// What it has that GPU code cannot.
-    unsupported: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -66,7 +72,6 @@ enum Kind {
 impl<'a> SymbolRecord<'a> {
     /// `fields` are those after the name.
     pub fn read(name: &'a [u8], number: u64, record: &Record, mut fields: Fields) -> Result<Self> {
-        const THREAD_LOCAL: &str = "thread-local storage";
         let all = fields.padded::<17>().map(|field| field.try_into().unwrap_or(u32::MAX));
         let (kind, linkage, space, [align, section, visibility, comdat, dso_local], unsupported) = match record.code {
             VARIABLE => {
@@ -75,19 +80,19 @@ impl<'a> SymbolRecord<'a> {
                 let (is_constant, externally_initialized) = (bits & 1 == 1, external != 0);
                 let kind =
                     Kind::Variable { is_constant, externally_initialized, initializer: initializer.checked_sub(1) };
-                let unsupported = (thread_local != 0).then_some(THREAD_LOCAL);
+                let unsupported = (thread_local != 0).then_some(Unsupported::ThreadLocal);
                 (kind, linkage, bits >> 2, [align, section, visibility, comdat, dso_local], unsupported)
             }
             FUNCTION => {
                 let [_, convention, is_declaration, linkage, attributes, align, section, visibility, ..] = all;
                 let [.., prologue, _, comdat, prefix, _, dso_local, space] = all;
                 let kind = Kind::Function { convention, attributes, has_body: is_declaration == 0 };
-                let unsupported = (prologue != 0 || prefix != 0).then_some("prefix or prologue data");
+                let unsupported = (prologue != 0 || prefix != 0).then_some(Unsupported::PrefixData);
                 (kind, linkage, space, [align, section, visibility, comdat, dso_local], unsupported)
             }
             _ => {
                 let [_, space, aliasee, linkage, visibility, _, thread_local, _, dso_local, ..] = all;
-                let unsupported = (thread_local != 0).then_some(THREAD_LOCAL);
+                let unsupported = (thread_local != 0).then_some(Unsupported::ThreadLocal);
                 (Kind::Alias { aliasee }, linkage, space, [0, 0, visibility, 0, dso_local], unsupported)
             }
         };
@@ -101,8 +106,9 @@ impl<'a> SymbolRecord<'a> {
             meaning: Meaning::Reserved(None),
             linkage: linkage_numbered(linkage)?,
             slot: 0,
-            fields: CommonFields { type_id: all[0], align, section, comdat, visibility, is_dso_local, unsupported },
+            fields: CommonFields { type_id: all[0], align, section, comdat, visibility, is_dso_local },
             kind,
+            unsupported,
         })
     }
 
@@ -150,14 +156,16 @@ fn linkage_numbered(number: u32) -> Result<Linkage> {
 
 /// Gives each symbol its meaning. They are put in the order of LLVM's text, so that both forms compile alike.
 pub fn enumerate(symbols: &mut [SymbolRecord]) -> PrimaryMap<InputSymbol, usize> {
-    let mut indices: Vec<usize> = (0..symbols.len()).collect();
-    indices.sort_by_key(|&index| match symbols[index].kind {
-        Kind::Variable { .. } => 0,
-        Kind::Alias { .. } => 1,
-        Kind::Function { .. } => 2,
-    });
+    let (mut variables, mut aliases, mut functions) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, symbol) in symbols.iter().enumerate() {
+        match symbol.kind {
+            Kind::Variable { .. } => variables.push(index),
+            Kind::Alias { .. } => aliases.push(index),
+            Kind::Function { .. } => functions.push(index),
+        }
+    }
     let (mut order, mut unnamed) = (PrimaryMap::with_capacity(symbols.len()), 0);
-    for index in indices {
+    for index in variables.into_iter().chain(aliases).chain(functions) {
         let symbol = &mut symbols[index];
         symbol.slot = unnamed;
         unnamed += u32::from(symbol.name.is_empty());
@@ -186,7 +194,11 @@ pub fn reserved(tables: &Tables, module: &Module, symbol: &SymbolRecord, loc: Lo
 
 pub fn build(tables: &Tables, module: &Module, symbol: &SymbolRecord, loc: Loc, room: DataRoom) -> Result<Global> {
     let fields = &symbol.fields;
-    fields.unsupported.map_or(Ok(()), unsupported)?;
+    match symbol.unsupported {
+        Some(Unsupported::ThreadLocal) => return unsupported("thread-local storage"),
+        Some(Unsupported::PrefixData) => return unsupported("prefix or prologue data"),
+        None => {}
+    }
     let none = ConstantTable::default();
     let constants = || Constants::new(tables, BodyBuilder::for_constants(module), &none, loc);
     let kind = match symbol.kind {
