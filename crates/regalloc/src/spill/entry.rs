@@ -50,12 +50,14 @@ impl<'a> Planner<'a> {
     /// In order. What only the second side of a branch reads is dead in the first, which then has no say.
     fn kept_by_all_predecessors(&self) -> Vec<Cell> {
         let liveness = self.values.liveness;
-        let Some(first) = self.earlier_predecessors().next() else { return Vec::new() };
+        let (mut others, label) = (self.earlier_predecessors(), self.label());
+        let Some(first) = others.next() else { return Vec::new() };
         let is_kept = |&cell: &Cell| {
-            let keeps = |it| self.leaves_in_register(it, cell) || !liveness.is_live(cell, liveness.points(it).end - 1);
-            liveness.is_live(cell, self.label())
+            let is_dead_after = |block| !liveness.is_live(cell, liveness.points(block).end - 1);
+            liveness.is_live(cell, label)
                 && liveness.lives[cell].home != self.block
-                && self.earlier_predecessors().all(keeps)
+                && (!self.states[cell].is_absent_at_exit(first) || is_dead_after(first))
+                && others.clone().all(|it| self.leaves_in_register(it, cell) || is_dead_after(it))
         };
         self.plan.blocks[first].exit.iter().copied().filter(is_kept).collect()
     }

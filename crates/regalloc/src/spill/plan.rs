@@ -85,7 +85,10 @@ pub struct CellState {
     /// It stays for as long as this equals [`Planner::pin`].
     pin: u32,
     last_use: Point,
-    next_use: u32,
+    /// Where it came to a register in this block, or was last read there.
+    seen_at: Point,
+    /// The first read after `seen_at`. Most blocks evict nothing, so it is found only when asked for.
+    next_use: Option<u32>,
     /// The blocks in which it came back to a register, in order.
     pub fetched_in: Vec<Position>,
     /// From the header of a loop that did not read it, to the block where it was evicted: it left before that loop.
@@ -141,7 +144,8 @@ impl<'a> Planner<'a> {
         (self.block, self.index) = (block, data.phis().len());
         self.residents.drain(..).for_each(|cell| self.states[cell].is_resident = false);
         let entry = self.choose_entry();
-        entry.iter().for_each(|&cell| self.admit(cell, self.values.liveness.points(block).start));
+        let label = self.values.liveness.points(block).start;
+        entry.iter().for_each(|&cell| self.admit(cell, label));
         self.plan.blocks[block].entry = entry;
 
         let (body, closing) = (data.body_start(), data.first_terminator());
@@ -344,14 +348,15 @@ impl<'a> Planner<'a> {
 
     fn admit(&mut self, cell: Cell, now: Point) {
         let state = &mut self.states[cell];
-        (state.is_resident, state.next_use) = (true, self.values.next_use(cell, self.block, now));
+        (state.is_resident, state.seen_at, state.next_use) = (true, now, None);
         self.residents.push(cell);
     }
 
     /// Steps over the instruction in hand, which reads `cell`.
     fn pass_reader(&mut self, cell: Cell) {
-        if self.values.liveness.is_live(cell, self.point()) {
-            self.states[cell].next_use = self.values.next_use(cell, self.block, self.point());
+        let point = self.point();
+        if self.values.liveness.is_live(cell, point) {
+            (self.states[cell].seen_at, self.states[cell].next_use) = (point, None);
         } else {
             self.release(cell);
         }
@@ -367,9 +372,10 @@ impl<'a> Planner<'a> {
     /// The dwords of a tuple that are next read together leave together.
     fn evict_down_to(&mut self, most: usize) {
         while self.residents.len() > most {
+            self.find_next_uses();
             let unpinned = self.residents.iter().copied().filter(|&cell| self.states[cell].pin != self.pin);
-            let by_merit =
-                |&cell: &Cell| (self.merit_of_evicting(cell, self.states[cell].next_use, self.point()), cell);
+            let merit = |cell: Cell| Some(self.merit_of_evicting(cell, self.states[cell].next_use?, self.point()));
+            let by_merit = |&cell: &Cell| (merit(cell), cell);
             let Some(victim) = unpinned.max_by_key(by_merit) else { return };
             let (vreg, next_use) = (self.values.of[victim].vreg, self.states[victim].next_use);
             for cell in self.values.cells(RegOperand::virt(vreg, self.function.vregs[vreg].dwords)) {
@@ -378,6 +384,13 @@ impl<'a> Planner<'a> {
                     self.evict(cell);
                 }
             }
+        }
+    }
+
+    fn find_next_uses(&mut self) {
+        for &cell in &self.residents {
+            let CellState { next_use, seen_at, .. } = &mut self.states[cell];
+            next_use.get_or_insert_with(|| self.values.next_use(cell, self.block, *seen_at));
         }
     }
 

@@ -92,6 +92,9 @@ impl Writer<'_> {
     fn inherit_names(&mut self, position: Position) {
         let (liveness, block) = (self.values.liveness, &self.plan.blocks[position]);
         let earlier = liveness.flow.predecessors[position].iter().filter(|&&it| it < position);
+        if block.carried.is_empty() && earlier.clone().all(|it| self.exits[it.index()].is_empty()) {
+            return;
+        }
         for &cell in block.entry.iter().filter(|&&cell| liveness.lives[cell].home != position) {
             let sources = earlier.clone().filter(|&&it| liveness.is_live(cell, liveness.points(it).end - 1));
             let mut names = sources.map(|it| self.exits[it.index()].get(&cell).copied());
