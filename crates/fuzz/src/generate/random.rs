@@ -1,6 +1,7 @@
 //! Random choices, types and constants.
 
 use super::Generator;
+use super::memory::WINDOW;
 use crate::Features;
 use crate::types::{I1, I8, I16, I32, I64, Type, Value};
 
@@ -80,7 +81,7 @@ impl Generator {
 
     /// A type that any bytes are a value of.
     pub(super) fn data_type(&mut self) -> Type {
-        Some(self.number_type()).filter(Type::is_plain_data).unwrap_or(I32)
+        Some(self.number_type()).filter(|ty| ty.is_plain_data() && ty.room() <= WINDOW).unwrap_or(I32)
     }
 
     /// Any type but a pointer.
