@@ -151,8 +151,8 @@ fn shared(r: &mut Rewriter, atomic: Atomic, pointer: Value) -> Value {
         _ => Ordering::Monotonic,
     };
     let pair = r.module.types.struct_of(&[field.word, Type::I1], false);
-    let first = r.load(field.word, field.address, Access::plain(access.align));
-    r.body.set_flags(first, atomic.flags & Flags::NOCLOBBER);
+    // Others may be writing the word, so the first guess is an atomic load too.
+    let first = r.load(field.word, field.address, Access { ordering: Ordering::Unordered, volatile: false, ..access });
     let [word] = r.repeat([first], |r, [word]| {
         let old = field.read(r, word);
         let new = updated(r, atomic, old);
