@@ -60,8 +60,9 @@ impl Space {
             {
                 1
             }
-            Self::Local | Self::Region => bytes.next_power_of_two(),
-            Self::Global | Self::Private | Self::Flat => bytes.min(4),
+            // A flat address may be in LDS.
+            Self::Local | Self::Region | Self::Flat => bytes.next_power_of_two(),
+            Self::Global | Self::Private => bytes.min(4),
         };
         u64::from(needed) <= align.bytes() && !(is_interleaved && bytes > 4)
     }
