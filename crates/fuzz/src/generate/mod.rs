@@ -87,6 +87,8 @@ struct Body {
     /// What the last block returns.
     returned: Option<Value>,
     has_killed: bool,
+    /// Whether something depends on a sample that needs whole quads and may run again.
+    has_nested_sample: bool,
     /// How many more statements to write.
     budget: u32,
     depth: u32,

@@ -16,6 +16,8 @@ impl Generator {
     }
 
     fn discard(&mut self, name: &str) {
+        // In a loop, a kill would come before the next turn's sample.
+        let name = if self.body.depth > 0 && self.body.has_nested_sample { "wqm.demote" } else { name };
         let mut stays = self.operand(&I1);
         if self.chance(60) {
             let also = self.value(&I1);
@@ -40,6 +42,7 @@ impl Generator {
         if name == "sample.2d" && self.body.has_killed {
             self.store_result(&texel);
         } else {
+            self.body.has_nested_sample |= name == "sample.2d" && self.body.depth > 0;
             self.keep(texel);
         }
     }
