@@ -141,3 +141,22 @@ fn a_power_is_accurate_however_large_its_exponent() {
         }
     }
 }
+
+/// gfx6 and gfx7 pass a `half` as a `float`.
+#[test]
+fn a_call_does_not_flush_the_half_that_it_passes() {
+    let instructions = "%word = bitcast float %x to i32
+                        %bits = trunc i32 %word to i16
+                        %sent = bitcast i16 %bits to half
+                        %received = call half @negate(half %sent)
+                        %back = bitcast half %received to i16
+                        %wide = zext i16 %back to i32
+                        %r = bitcast i32 %wide to float";
+    let halves = [0, 1, 0x44, 0x3ff, 0x400, 0x3c00, 0x7c00, 0x8000, 0x8010].map(f32::from_bits);
+    let (launch, expected) = case(&halves, &[0.0], |x, _| f32::from_bits(x.to_bits() ^ 0x8000));
+    for mode in ["preserve-sign,preserve-sign", "ieee,preserve-sign", "preserve-sign,ieee"] {
+        let attributes = format!(r#""denormal-fp-math"="{mode}""#);
+        let callee = format!("define half @negate(half %h) noinline {attributes} {{ %n = fneg half %h  ret half %n }}");
+        expect_words(&(kernel(&attributes, instructions) + &callee), &launch, &expected);
+    }
+}

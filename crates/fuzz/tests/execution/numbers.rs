@@ -87,6 +87,51 @@ macro_rules! floats {
 floats!(float_is_correctly_rounded, "float", f32);
 floats!(double_is_correctly_rounded, "double", f64);
 
+/// For results, then for operands.
+const FLUSHING_MODES: [&str; 3] = ["preserve-sign,preserve-sign", "ieee,preserve-sign", "preserve-sign,ieee"];
+
+macro_rules! tiny_floats {
+    ($name:ident, $ty:literal, $float:ident) => {
+        #[test]
+        fn $name() {
+            // These have denormal quotients or residuals.
+            let (mut rng, digits) = (fastrand::Rng::with_seed(3), $float::MANTISSA_DIGITS as i32);
+            let powers = [4 - digits, 6 - digits, 8 - digits, -3, 2, digits + 1, digits + 2, digits + 3];
+            let tiny = powers.map(|power| $float::MIN_POSITIVE * (2.0 as $float).powi(power));
+            let scales = tiny.into_iter().chain([1.0, 113.0]).cycle().take(30);
+            let values: Vec<_> = scales.map(|scale| (scale * (1.0 + rng.$float())).to_bits().into()).collect();
+            for mode in FLUSHING_MODES {
+                let float = |instruction: &str, rust: fn($float, $float) -> $float| {
+                    let operand = |bits: u128| match $float::from_bits(bits as _) {
+                        value if value.is_subnormal() && mode.ends_with("sign") => 0.0,
+                        value => value,
+                    };
+                    let instruction = format!("%r = {}", instruction.replace('T', $ty));
+                    check($ty, &format!(r#""denormal-fp-math"="{mode}""#), &instruction, &values, |a, b| {
+                        let result = rust(operand(a), operand(b));
+                        let is_open = result.is_nan() || result.is_subnormal() && !mode.starts_with("ieee");
+                        (!is_open).then(|| result.to_bits().into())
+                    });
+                };
+                float("fdiv T %a, %b", |a, b| a / b);
+                float("call T @llvm.sqrt(T %a)", |a, _| a.sqrt());
+            }
+        }
+    };
+}
+
+tiny_floats!(tiny_floats_are_correctly_rounded_in_every_mode, "float", f32);
+tiny_floats!(tiny_doubles_are_correctly_rounded_in_every_mode, "double", f64);
+
+#[test]
+fn a_denormal_quotient_of_halves_stays_where_only_operands_are_flushed() {
+    let (least_normal, four) = (0x400, 0x4400);
+    let attributes = r#""denormal-fp-math"="ieee,preserve-sign""#;
+    check("half", attributes, "%r = fdiv half %a, %b", &[least_normal, four], |a, b| {
+        ((a, b) == (least_normal, four)).then_some(0x100)
+    });
+}
+
 #[test]
 fn denormals_are_flushed_on_request() {
     let values = [f32::MIN_POSITIVE / 4.0, -f32::MIN_POSITIVE, 0.25, 1e30].map(|value| value.to_bits().into());

@@ -5,7 +5,7 @@
 
 use gcnc_abi::{register_count, travels_in_pairs};
 use gcnc_ir::{ParamAttrs, ParamFlags, Type, Types};
-use gcnc_target::{Features, Opcode};
+use gcnc_target::Features;
 
 use crate::graph::{Node, Nodes, Sign};
 use crate::translate::Translator;
@@ -52,7 +52,7 @@ impl Translator<'_> {
     fn sent_element(&mut self, ty: Type, extension: Option<Sign>, element: Node) -> Node {
         let as_float = !self.target.has(Features::INSTS_16_BIT);
         match (ty, extension) {
-            (Type::F16, _) if as_float => self.g.alu(Opcode::VCvtF32F16, &[element]),
+            (Type::F16, _) if as_float => self.g.widen_half_in_any_mode(element),
             (Type::BF16, _) if as_float => self.g.shl(element, 16),
             (Type::I1, None) => self.g.extend(Sign::Unsigned, element, 1),
             (_, Some(sign)) => self.g.extend(sign, element, ty.bits()),
@@ -80,7 +80,7 @@ impl Translator<'_> {
     fn received_element(&mut self, ty: Type, words: &[Node]) -> Node {
         let as_float = !self.target.has(Features::INSTS_16_BIT);
         match ty {
-            Type::F16 if as_float => self.g.alu(Opcode::VCvtF16F32, words),
+            Type::F16 if as_float => self.g.narrow_to_half_in_any_mode(words[0]),
             Type::BF16 if as_float => self.g.lshr(words[0], 16),
             Type::I1 => self.g.lowest_bit(words[0]),
             _ => self.g.tuple(words),

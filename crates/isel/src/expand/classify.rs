@@ -7,6 +7,7 @@ use crate::graph::{Float, FloatCond, Graph, IntCond, Kind, Node, Sign, Ty};
 
 const NAN: u32 = 0x3;
 pub(super) const ZERO: u32 = 0x60;
+pub(super) const DENORMAL: u32 = 0x90;
 pub(super) const POSITIVE_INFINITY: u32 = 0x200;
 const ALL: u32 = 0x3ff;
 

@@ -4,14 +4,17 @@
 //! with the lowest bit set if anything was lost. The second rounding then sees what it needs.
 
 use gcnc_ir::FloatType::{self, BFloat, Double, Half, Single};
+use gcnc_mir::Denormals;
 use gcnc_target::Features;
 use gcnc_target::Opcode::*;
 
 use super::{FloatOps, Int};
 use crate::graph::Sign::{Signed, Unsigned};
-use crate::graph::{Float, FloatCond, Graph, IntOp, Node, Sign, Ty};
+use crate::graph::{Float, FloatCond, Graph, IntCond, IntOp, Node, Sign, Ty};
 
 const TWO_TO_32: f64 = 4_294_967_296.0;
+/// A denormal `half` counts in steps of two to this power.
+const HALF_STEP_EXPONENT: i32 = -24;
 
 impl Graph {
     /// The format in which the processor computes values of `format`.
@@ -51,6 +54,36 @@ impl Graph {
             Double => self.alu(VCvtF64F32, &[single]),
             FloatType::Quad => no_quads(),
         }
+    }
+
+    /// For a `half` that is only moved, which no mode may flush.
+    pub fn widen_half_in_any_mode(&mut self, half: Node) -> Node {
+        let converted = self.alu(VCvtF32F16, &[half]);
+        if self.float_mode.f16_f64 == Denormals::KEPT {
+            return converted;
+        }
+        let (size, sign) = (self.and_const(half, 0x7fff), self.and_const(half, 0x8000));
+        let (least_normal, exponent) = (self.word(0x400), self.word(HALF_STEP_EXPONENT as u32));
+        let (is_tiny, steps) = (self.compare(IntCond::Lt(Unsigned), size, least_normal), self.alu(VCvtF32U32, &[size]));
+        let (size, sign) = (self.alu(VLdexpF32, &[steps, exponent]), self.shl(sign, 16));
+        let exact = self.or(size, sign);
+        self.select(is_tiny, exact, converted)
+    }
+
+    /// The inverse of [`Graph::widen_half_in_any_mode`].
+    pub fn narrow_to_half_in_any_mode(&mut self, single: Node) -> Node {
+        let converted = self.alu(VCvtF16F32, &[single]);
+        if self.float_mode.f16_f64 == Denormals::KEPT {
+            return converted;
+        }
+        let (size, sign) = (self.and_const(single, 0x7fff_ffff), self.and_const(single, 0x8000_0000));
+        let (least_normal, exponent) = (self.word(2f32.powi(-14).to_bits()), self.word(-HALF_STEP_EXPONENT as u32));
+        let is_tiny = self.compare(IntCond::Lt(Unsigned), size, least_normal);
+        let steps = self.alu(VLdexpF32, &[size, exponent]);
+        let steps = self.alu(VRndneF32, &[steps]);
+        let (size, sign) = (self.alu(VCvtU32F32, &[steps]), self.lshr(sign, 16));
+        let exact = self.or(size, sign);
+        self.select(is_tiny, exact, converted)
     }
 
     fn double_to_odd_single(&mut self, value: Node) -> Node {

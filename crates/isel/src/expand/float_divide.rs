@@ -4,16 +4,13 @@
 //! refines them with fused residuals, on operands scaled so that no residual underflows.
 
 use gcnc_ir::Flags;
-use gcnc_mir::Denormals;
+use gcnc_mir::{Denormals, Flush};
 use gcnc_target::Opcode::{self, *};
 use gcnc_target::{Features, Modifiers, Reg, hwreg};
 
 use super::FloatOps;
-use super::classify::{POSITIVE_INFINITY, ZERO};
+use super::classify::{DENORMAL, POSITIVE_INFINITY, ZERO};
 use crate::graph::{Effect, Float, FloatCond, Input, IntCond, Kind, Machine, Node, Output};
-
-/// The two bits of the mode register that keep `float` denormals, as `s_setreg` names them.
-const F32_DENORMAL_FIELD: u16 = hwreg::encode(hwreg::MODE, 4, 2);
 
 impl FloatOps<'_> {
     pub(super) fn divide(&mut self, a: Node, b: Node) -> Node {
@@ -102,15 +99,15 @@ impl FloatOps<'_> {
         let error = wide.residual(wide_b, estimate, wide_a);
         let quotient = wide.fma(error, reciprocal, estimate);
         let quotient = self.g.alu(VCvtF16F32, &[quotient]);
-        self.g.alu(VDivFixupF16, &[quotient, b, a])
+        self.fix_up(quotient, a, b)
     }
 
     /// The sequence that `v_div_scale`, `v_div_fmas` and `v_div_fixup` are made for.
     fn divide_exactly(&mut self, a: Node, b: Node) -> Node {
         let (is_double, dwords, one) = (self.float == Float::F64, self.g.dwords(a), self.constant(1.0));
-        let [scale, finish, fix, multiply, fuse] = match is_double {
-            true => [VDivScaleF64, VDivFmasF64, VDivFixupF64, VMulF64, VFmaF64],
-            false => [VDivScaleF32, VDivFmasF32, VDivFixupF32, VMulF32, VFmaF32],
+        let [scale, finish, multiply, fuse] = match is_double {
+            true => [VDivScaleF64, VDivFmasF64, VMulF64, VFmaF64],
+            false => [VDivScaleF32, VDivFmasF32, VMulF32, VFmaF32],
         };
         let [divisor, dividend] = [b, a].map(|scaled| {
             self.g
@@ -128,7 +125,7 @@ impl FloatOps<'_> {
             (self.g.alu(self.float.pick(VRcpF16, VRcpF32, VRcpF64), &[divisor]), self.neg(divisor));
 
         // The residuals may be denormal. These nodes read the arguments of the scaling, so none is shared or moved.
-        let caller_mode = (!is_double && self.denormals() != Denormals::KEPT).then(|| self.keep_denormals());
+        let caller_mode = (self.denormals() != Denormals::KEPT).then(|| self.keep_denormals());
         let mut step = |opcode: Opcode, args: &[Node]| self.g.append(Kind::Alu(opcode), self.g.ty(a), args);
         for _ in 0..self.float.pick(1, 1, 2) {
             let error = step(fuse, &[minus_divisor, reciprocal, one]);
@@ -146,14 +143,31 @@ impl FloatOps<'_> {
 
         let finish = Machine::new(finish).output(Output::vector(dwords)).inputs([error, reciprocal, quotient]);
         let quotient = self.g.emit(finish.input(Input::Fixed(needs_rescaling, Reg::VCC_LO)));
-        self.g.alu(fix, &[quotient, b, a])
+        self.fix_up(quotient, a, b)
     }
 
-    /// Switches `float` denormals on, and gives the bits that the mode had.
+    /// Puts the special cases of `a / b` in place of `quotient`.
+    fn fix_up(&mut self, quotient: Node, a: Node, b: Node) -> Node {
+        let fixed = self.g.alu(self.float.pick(VDivFixupF16, VDivFixupF32, VDivFixupF64), &[quotient, b, a]);
+        let Denormals { inputs, outputs } = self.denormals();
+        if inputs == Flush::Never || outputs == Flush::Always {
+            return fixed;
+        }
+        // The quotient is a result, but the instruction would flush it as an operand.
+        let is_denormal = self.g.is_in_classes(quotient, self.float.format(), DENORMAL);
+        self.g.select(is_denormal, quotient, fixed)
+    }
+
+    /// The two bits of the mode register that keep this format's denormals, as `s_setreg` names them.
+    fn denormal_field(&self) -> Modifiers {
+        Modifiers::with_simm16(hwreg::encode(hwreg::MODE, self.float.pick(6, 4, 6), 2))
+    }
+
+    /// Switches this format's denormals on, and gives the bits that the mode had.
     fn keep_denormals(&mut self) -> Node {
         let before = if self.denormals().is_dynamic() {
             let read = Machine::new(SGetregB32).output(Output::scalar(1));
-            self.g.emit(read.mods(Modifiers::with_simm16(F32_DENORMAL_FIELD)).effect(Effect::Any))
+            self.g.emit(read.mods(self.denormal_field()).effect(Effect::Any))
         } else {
             self.g.word(self.denormals().bits().into())
         };
@@ -163,11 +177,14 @@ impl FloatOps<'_> {
     }
 
     fn set_denormals(&mut self, bits: Node) {
-        let (others, field) = (self.g.float_mode.f16_f64, Modifiers::with_simm16(F32_DENORMAL_FIELD));
+        let (mode, field) = (self.g.float_mode, self.denormal_field());
+        let (own_shift, others, others_shift) =
+            if self.float == Float::F32 { (0, mode.f16_f64, 2) } else { (2, mode.f32, 0) };
         let change = match self.g.as_const(bits) {
             // This sets the other formats' bits too.
             Some(bits) if self.g.target.supports(SDenormMode) && !others.is_dynamic() => {
-                Machine::new(SDenormMode).mods(Modifiers::with_simm16(u16::from(others.bits()) << 2 | bits as u16))
+                let all = u16::from(others.bits()) << others_shift | (bits as u16) << own_shift;
+                Machine::new(SDenormMode).mods(Modifiers::with_simm16(all))
             }
             Some(bits) => Machine::new(SSetregImm32B32).input(Input::imm(bits as i64)).mods(field),
             None => Machine::new(SSetregB32).input(Input::Scalar(bits)).mods(field),
@@ -185,7 +202,9 @@ impl FloatOps<'_> {
             }
             // The errors of the neighbours may be denormal.
             Float::F32 if self.denormals() != Denormals::KEPT => {
-                self.scaled_root(value, -96, 16, Self::root_by_iteration)
+                // A denormal operand needs more lift to keep its residual normal.
+                let lift = if self.denormals().inputs == Flush::Always { 16 } else { 32 };
+                self.scaled_root(value, -96, lift, Self::root_by_iteration)
             }
             Float::F32 => self.scaled_root(value, -96, 16, Self::root_by_neighbours),
             _ => self.g.alu(VSqrtF16, &[value]),
