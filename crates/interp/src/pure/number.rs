@@ -34,7 +34,7 @@ impl Number {
         }
         if flushes && format.is_denormal(value) {
             number.value = 0f64.copysign(value);
-            number.ends = [number.ends[0].min(number.value), number.ends[1].max(number.value)];
+            number = number.including(number.value);
         }
         number
     }
@@ -95,7 +95,7 @@ impl Number {
         let (mut value, mut ends) = (format.round(self.value), self.ends);
         if flushes && ends.iter().chain([&self.value]).any(|&end| format.is_denormal(end)) {
             let zero = 0f64.copysign(value);
-            ends = [ends[0].min(zero), ends[1].max(zero)];
+            ends = self.including(zero).ends;
             value = if format.is_denormal(value) { zero } else { value };
         }
         let bits = format.encode(value);
@@ -113,5 +113,16 @@ impl Number {
             _ if below + above == 0.0 => Cell::partly(bits, sign, Doubt::Uncertain),
             _ => Cell::partly(bits, mask(varying.ilog2() + 1), Doubt::Near(format, Bound::new(below.max(above)))),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flushing_keeps_a_zero_of_the_other_sign_in_the_range() {
+        let cell = Number::exact(-1e-40).including(0.0).to_cell(FloatType::Single, true);
+        assert_eq!((cell.bits, cell.loose), (0x8000_0000, 0x8000_0000));
     }
 }
