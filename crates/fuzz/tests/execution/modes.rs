@@ -160,3 +160,24 @@ fn a_call_does_not_flush_the_half_that_it_passes() {
         expect_words(&(kernel(&attributes, instructions) + &callee), &launch, &expected);
     }
 }
+
+#[test]
+fn both_halves_of_a_packed_conversion_are_clamped() {
+    let rounded = "%one = insertelement <2 x float> poison, float %x, i32 0
+                   %two = insertelement <2 x float> %one, float %y, i32 1
+                   %pair = fptrunc <2 x float> %two to <2 x half>";
+    let cut = "%pair = call <2 x half> @llvm.amdgcn.cvt.pkrtz(float %x, float %y)";
+    let clamp = "%low = call <2 x half> @llvm.maxnum(<2 x half> %pair, <2 x half> zeroinitializer)
+                 %high = call <2 x half> @llvm.minnum(<2 x half> %low, <2 x half> splat (half 1.0))
+                 %r = bitcast <2 x half> %high to float";
+    let clamped = |value: f32| [0, 0x3800, 0x3c00][(2.0 * value.clamp(0.0, 1.0)) as usize];
+    let (launch, expected) =
+        case(&[-3.0, 0.5, 1e9], &[7.0, -0.25, 0.5, 2.0], |x, y| f32::from_bits(clamped(x) | clamped(y) << 16));
+    for conversion in [rounded, cut] {
+        for cpu in ["gfx900", "gfx950", "gfx1100"] {
+            let code = Setting::of(cpu).compile(&kernel("", &format!("{conversion}\n{clamp}")));
+            let run = code.run(&launch, &Default::default()).unwrap();
+            assert_eq!(words(&run.outcome.buffers[0]), expected, "{cpu}: {conversion}");
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! Plain ALU nodes, most of them floating-point, and their fusions.
 
 use gcnc_target::Opcode::{self, *};
-use gcnc_target::{Features, Flags as ModifierFlags, Modifiers, ValueType};
+use gcnc_target::{Features, Flags as ModifierFlags, Format, Modifiers, ValueType};
 use smallvec::SmallVec;
 
 use super::Emitter;
@@ -160,12 +160,14 @@ impl Emitter<'_> {
             return None;
         }
         let gives_same_type = |producer: Opcode| producer.info().defs[0].ty == max.info().defs[0].ty;
+        // Of the conversions that pack two results, llc trusts only this one to clamp them.
+        let clamps_all = |producer: Opcode| {
+            float != Float::TwoF16 || producer.info().format == Format::Vop3p || producer == VCvtPkrtzF16F32
+        };
+        let can_clamp =
+            |producer| gives_same_type(producer) && clamps_all(producer) && self.target.supports_clamp(producer);
         let mut choice = match self.g[value].kind {
-            Kind::Alu(producer)
-                if self.can_fuse(value) && gives_same_type(producer) && self.target.supports_clamp(producer) =>
-            {
-                self.choose(value, producer)
-            }
+            Kind::Alu(producer) if self.can_fuse(value) && can_clamp(producer) => self.choose(value, producer),
             _ => Choice::new(max, &self.sources(max, &[value, value])),
         };
         choice.mods.flags |= ModifierFlags::CLAMP;

@@ -96,13 +96,17 @@ impl Executor<'_, '_> {
         if inst.opcode == Opcode::VDivScaleF64 && self.target.has(Features::DIV_SCALE_FLAG_BUG) {
             results.mask = u64::from(garbage::word(0, 0)) & lanes;
         }
-        if let Some(format) = info
-            .defs
-            .first()
-            .filter(|def| !matches!(def.ty, ValueType::PackedF16 | ValueType::PackedBf16))
-            .and_then(|def| format_of(def.ty))
-        {
-            modify_result(inst.modifiers, mode, format, &mut results.values[..count]);
+        let values = &mut results.values[..count];
+        match info.defs.first().map(|def| (def.ty, format_of(def.ty))) {
+            Some((ValueType::PackedF16, _)) => values.iter_mut().for_each(|pair| {
+                let mut halves = [*pair & 0xffff, *pair >> 16 & 0xffff];
+                modify_result(inst.modifiers, mode, float::Format::Half, &mut halves);
+                *pair = halves[0] | halves[1] << 16;
+            }),
+            Some((ty, Some(format))) if ty != ValueType::PackedBf16 => {
+                modify_result(inst.modifiers, mode, format, values)
+            }
+            _ => {}
         }
     }
 
