@@ -44,6 +44,11 @@ impl Denormals {
         self.inputs == Flush::Dynamic || self.outputs == Flush::Dynamic
     }
 
+    /// Whether a denormal result must stay, although an instruction that went on to read it would flush it.
+    pub fn may_flush_only_inputs(self) -> bool {
+        self.inputs != Flush::Never && self.outputs != Flush::Always
+    }
+
     /// The format's two bits of `FP_DENORM`. A wave whose mode is dynamic starts by keeping denormals.
     pub fn bits(self) -> u8 {
         u8::from(self.inputs != Flush::Always) | u8::from(self.outputs != Flush::Always) << 1

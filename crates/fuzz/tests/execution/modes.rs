@@ -181,3 +181,19 @@ fn both_halves_of_a_packed_conversion_are_clamped() {
         }
     }
 }
+
+#[test]
+fn a_denormal_product_of_bfloats_stays_where_only_operands_are_flushed() {
+    let instructions = "%a = fptrunc float %x to bfloat
+                        %b = fptrunc float %y to bfloat
+                        %product = fmul bfloat %a, %b
+                        %bits = bitcast bfloat %product to i16
+                        %word = zext i16 %bits to i32
+                        %r = bitcast i32 %word to float";
+    let source = kernel(r#""denormal-fp-math"="ieee,preserve-sign""#, instructions);
+    let (launch, expected) = case(&[f32::MIN_POSITIVE], &[0.25], |_, _| f32::from_bits(0x20));
+    for cpu in ["gfx942", "gfx950"] {
+        let run = Setting::of(cpu).compile(&source).run(&launch, &Default::default()).unwrap();
+        assert_eq!(words(&run.outcome.buffers[0]), expected, "{cpu}");
+    }
+}

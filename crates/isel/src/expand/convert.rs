@@ -104,7 +104,7 @@ impl Graph {
     }
 
     fn single_to_bfloat(&mut self, value: Node) -> Node {
-        if self.target.supports(VCvtPkBf16F32) {
+        if self.target.supports(VCvtPkBf16F32) && !self.float_mode.f32.may_flush_only_inputs() {
             return self.alu(VCvtPkBf16F32, &[value, value]);
         }
         let kept = self.lshr(value, 16);

@@ -149,8 +149,7 @@ impl FloatOps<'_> {
     /// Puts the special cases of `a / b` in place of `quotient`.
     fn fix_up(&mut self, quotient: Node, a: Node, b: Node) -> Node {
         let fixed = self.g.alu(self.float.pick(VDivFixupF16, VDivFixupF32, VDivFixupF64), &[quotient, b, a]);
-        let Denormals { inputs, outputs } = self.denormals();
-        if inputs == Flush::Never || outputs == Flush::Always {
+        if !self.denormals().may_flush_only_inputs() {
             return fixed;
         }
         // The quotient is a result, but the instruction would flush it as an operand.
