@@ -73,6 +73,19 @@ fn a_trigger_is_followed_around_a_loop() {
 }
 
 #[test]
+fn a_branch_that_is_not_reached_is_no_wait_state() {
+    let diff = "
+        again:
+      + s_nop #3
+        global_store_dword v1, v2, s[0:1]
+        v_readfirstlane_b32 s0, v0
+        s_cbranch_scc0 again
+        s_branch done
+        done:";
+    check("gfx900", avoid_hazards, diff);
+}
+
+#[test]
 fn a_caller_resolves_before_a_call_and_assumes_the_worst_after_it() {
     let diff = "
         v_rcp_f32 v0, v1

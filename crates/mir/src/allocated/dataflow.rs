@@ -97,7 +97,7 @@ pub fn issues(insts: &[Inst]) -> impl Iterator<Item = (usize, &[Inst])> {
 /// Follows every path from `entry`, the state in which the function starts, and applies the edits.
 pub fn solve<S: State>(function: &mut Function, mut entry: S) {
     if let [only] = function.layout[..] {
-        return follow(function, only, &mut entry).apply(&mut function.blocks[only].insts);
+        return follow(function, only, &mut entry, |_, _| {}).apply(&mut function.blocks[only].insts);
     }
     let cfg = cfg_along_layout(function);
     let Some(&first) = cfg.reverse_post_order().first() else { return };
@@ -114,13 +114,14 @@ pub fn solve<S: State>(function: &mut Function, mut entry: S) {
                     continue;
                 }
                 let Some(mut state) = starts[block].as_deref().cloned() else { continue };
-                *edits = follow(function, block, &mut state);
-                for &successor in cfg.successors(block) {
+                let mut pass_on = |successor: Block, state: &S| {
                     is_stale[successor] |= match &mut starts[successor] {
-                        Some(start) => start.join(&state),
+                        Some(start) => start.join(state),
                         unreached => unreached.replace(Box::new(state.clone())).is_none(),
                     };
-                }
+                };
+                *edits = follow(function, block, &mut state, &mut pass_on);
+                cfg.successors(block).iter().for_each(|&successor| pass_on(successor, &state));
             }
         }
         for (&block, edits) in stretch.iter().zip(edits.drain(..)) {
@@ -151,7 +152,8 @@ fn stretches(cfg: &Cfg<Block>) -> impl Iterator<Item = &[Block]> {
     })
 }
 
-fn follow<S: State>(function: &Function, block: Block, state: &mut S) -> Edits {
+/// A branch before the block's end skips the rest, and what that resolves, so `leave_early` gets the state there.
+fn follow<S: State>(function: &Function, block: Block, state: &mut S, mut leave_early: impl FnMut(Block, &S)) -> Edits {
     let insts = &function.blocks[block].insts;
     let mut edits = Edits::default();
     let body = function.blocks[block].first_terminator();
@@ -164,6 +166,9 @@ fn follow<S: State>(function: &Function, block: Block, state: &mut S) -> Edits {
     for place in body..insts.len() {
         edits.move_to(place);
         state.step(function, &insts[place..=place], &mut edits);
+        if let Some(target) = insts[place].branch_target().filter(|_| place + 1 < insts.len()) {
+            leave_early(target, state);
+        }
     }
     edits
 }
