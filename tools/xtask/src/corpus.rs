@@ -57,7 +57,9 @@ pub fn libclc() -> Result<Input> {
     if !path.exists() {
         ensure!(Path::new(LIBCLC).exists(), "{LIBCLC} is missing; install libclc-22");
         environment::require_tools(&["llvm-dis-22"])?;
-        let partial = path.with_extension("part");
+        // Steps that run side by side may both get here.
+        let folder = tempfile::tempdir_in(environment::cache()?)?;
+        let partial = folder.path().join("libclc.ll");
         process::output(Command::new("llvm-dis-22").arg(LIBCLC).arg("-o").arg(&partial))?;
         std::fs::rename(partial, &path)?;
     }
