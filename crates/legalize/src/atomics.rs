@@ -1,8 +1,8 @@
 //! Atomic operations that no one instruction does: compare-and-swap loops, and plain code for private memory.
 
 use gcnc_ir::{
-    Access, AddrSpace, Align, AtomicOp, BinaryOp, Body, CastOp, DenormalKind, Error, Flags, IntPredicate, Intrinsic,
-    Module, Op, Ordering, Result, Scope, Type, Value,
+    Access, AddrSpace, Align, AtomicOp, BinaryOp, Body, CastOp, DenormalKind, Effects, Error, Flags, IntPredicate,
+    Intrinsic, Module, Op, Ordering, Result, Scope, Type, Value,
 };
 use gcnc_target::{Features, Format, Target};
 
@@ -136,6 +136,12 @@ fn unshared(r: &mut Rewriter, atomic: Atomic, pointer: Value) -> Value {
     result(r, atomic, old)
 }
 
+/// Within its block, where the scheduler could move a load above that store.
+fn may_follow_a_store(body: &Body, inst: Value) -> bool {
+    let mut earlier = body.block_of(inst).into_iter().flat_map(|block| body.insts(block)).take_while(|&it| it != inst);
+    earlier.any(|it| body.effects(it) == Effects::Writes)
+}
+
 fn shared(r: &mut Rewriter, atomic: Atomic, pointer: Value) -> Value {
     if atomic.has_instruction(r.module, r.body, r.target) {
         let (inst, position) = (r.inst, r.position);
@@ -151,8 +157,10 @@ fn shared(r: &mut Rewriter, atomic: Atomic, pointer: Value) -> Value {
         _ => Ordering::Monotonic,
     };
     let pair = r.module.types.struct_of(&[field.word, Type::I1], false);
-    // Others may be writing the word, so the first guess is an atomic load too.
-    let first = r.load(field.word, field.address, Access { ordering: Ordering::Unordered, volatile: false, ..access });
+    // A scalar load makes the quickest first guess, but others write the word, so it must not be in flight at a store.
+    let ordering = if may_follow_a_store(r.body, r.inst) { Ordering::Unordered } else { Ordering::NotAtomic };
+    let first = r.load(field.word, field.address, Access { ordering, ..Access::plain(access.align) });
+    r.body.set_flags(first, atomic.flags & Flags::NOCLOBBER);
     let [word] = r.repeat([first], |r, [word]| {
         let old = field.read(r, word);
         let new = updated(r, atomic, old);

@@ -215,16 +215,22 @@ fn a_value_that_differs_between_lanes_is_not_tied_to_any_scalar_register() {
     assert!(error.message.contains("differs between lanes to the scalar output `=r`"), "{error}");
 }
 
-/// A scalar load could still be in flight when another wave's exchange changes the word.
+/// A scalar load could still be in flight at the store, and so when another wave's exchange changes the word.
 #[test]
-fn the_first_guess_of_an_atomic_loop_is_a_vector_load() {
-    let source = b"define amdgpu_kernel void @k(ptr addrspace(1) noalias %word) {
-                     %id = call i32 @llvm.amdgcn.workitem.id.x()
-                     %old = atomicrmw nand ptr addrspace(1) %word, i32 %id monotonic
-                     ret void
-                   }";
-    for cpu in ["gfx908", "gfx1010", "gfx1201"] {
-        let assembly = String::from_utf8(compile(source, &Options::for_cpu(cpu)).unwrap().bytes).unwrap();
-        assert_eq!(assembly.matches("\tglobal_load_").count(), 1, "{assembly}");
+fn the_first_guess_of_an_atomic_loop_is_a_vector_load_after_a_store() {
+    for (store, vector_loads) in [("store i32 %id, ptr addrspace(1) %other", 1), ("", 0)] {
+        let source = format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) noalias %word, ptr addrspace(1) noalias %other) {{
+               %id = call i32 @llvm.amdgcn.workitem.id.x()
+               {store}
+               %old = atomicrmw nand ptr addrspace(1) %word, i32 %id monotonic
+               ret void
+             }}"
+        );
+        for cpu in ["gfx908", "gfx1010", "gfx1201"] {
+            let assembly =
+                String::from_utf8(compile(source.as_bytes(), &Options::for_cpu(cpu)).unwrap().bytes).unwrap();
+            assert_eq!(assembly.matches("\tglobal_load_").count(), vector_loads, "{assembly}");
+        }
     }
 }
